@@ -1,0 +1,48 @@
+"""The `cluereel` command. Each subcommand is imported only when it runs, so that `--help` is instant."""
+
+from importlib import import_module
+
+import click
+
+# Name: (module with a click command called `command`, one line of help).
+COMMANDS = {
+    "run": ("run", "Turn videos into scripts and checked questions."),
+    "collect": ("collect", "Search by keywords, filter, then run."),
+    "resume": ("resume", "Finish what is pending, paused or failed."),
+    "status": ("status", "Show the funnel, failures and cost."),
+    "estimate": ("estimate", "Predict requests, tokens, dollars and hours."),
+    "probe": ("probe", "Measure and judge video files without a model."),
+    "pilot": ("pilot", "Compare settings on a small sample."),
+    "doctor": ("doctor", "Check the set-up."),
+    "stream": ("stream", "Make streaming questions and dialogues."),
+    "import": ("imports", "Import outside annotations or scripts."),
+    "audit": ("audit", "Report the shortcuts in a multiple-choice file."),
+    "eval": ("evaluate", "Score a model on a question set."),
+    "review": ("review", "Open the review app."),
+    "export": ("export", "Write the dataset in a trainer's format."),
+    "serve": ("serve", "Run the Prefect server, UI and nightly schedule."),
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return (
+            import_module(f".{COMMANDS[cmd_name][0]}", __package__).command if cmd_name in COMMANDS else None
+        )
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="cluereel")
+def main() -> None:
+    """Turn videos into scripts, and questions shown to need both sound and picture.
+
+    Exit status: 0 every video is done or rejected, 1 some failed, 2 wrong usage or settings,
+    3 paused by budget or quota and resumable.
+    """

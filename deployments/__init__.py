@@ -1,0 +1,1 @@
+"""Deployments for Prefect work pools."""

@@ -1,0 +1,1 @@
+"""Decoding, proxies, scenes and OCR. Knows no model and no Prefect."""

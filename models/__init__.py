@@ -1,0 +1,1 @@
+"""The model interface, its back ends, prices and limits."""

@@ -1,0 +1,1 @@
+"""Open models that run inside the process."""

@@ -1,0 +1,1 @@
+"""Prompt templates, task definitions and their loader."""

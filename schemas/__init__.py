@@ -1,0 +1,1 @@
+"""Records and settings. Imports nothing else of ours."""

@@ -1,0 +1,114 @@
+"""Clues, questions, and what became of them."""
+
+from collections import Counter
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel
+
+from .digest import digest
+from .script import Event, Modality, Span
+from .verdict import Verdict
+
+Format = Literal["open", "mcq"]
+Split = Literal["train", "test"]
+
+
+class Evidence(Span):
+    id: str = ""  # Empty where a reviewer marked the span.
+    modality: Modality
+    text: str
+
+    @classmethod
+    def of(cls, event: Event) -> Self:
+        return cls(
+            id=event.id, start_s=event.start_s, end_s=event.end_s, modality=event.modality, text=event.text
+        )
+
+
+class Clue(BaseModel):
+    id: str
+    task: str
+    title: str
+    cites: list[str]
+    connection: str
+
+
+class Distractor(BaseModel):
+    text: str
+    kind: str
+
+
+class Item(BaseModel):
+    """One question. For multiple choice, `answer` is the right option's text."""
+
+    id: str = ""
+    video_id: str
+    task: str
+    subtask: str | None = None
+    format: Format
+    question: str
+    answer: str
+    reasoning: str = ""
+    options: list[str] | None = None
+    answer_index: int | None = None
+    distractors: list[Distractor] = []
+    events: list[str] | None = None  # Ordering only: the events as the question numbers them.
+    evidence: list[Evidence] = []
+    clue_id: str | None = None
+    origin: Literal["model", "composed", "labels", "reviewer"] = "model"
+
+    # Streaming only.
+    recipe: str | None = None
+    query_s: float | None = None
+    response_s: float | None = None
+    details: dict[str, Any] = {}
+
+    # `error`: a check could not run, so the item is neither accepted nor rejected.
+    state: Literal["draft", "accepted", "rejected", "error"] = "draft"
+    checks: list[Verdict] = []
+    repair_of: str | None = None
+
+    def identified(self) -> Self:
+        """A copy whose id follows its content, so that no decision outlives an edit."""
+        spans = [(proof.start_s, proof.end_s, proof.modality) for proof in self.evidence]
+        content = (self.question, self.answer, sorted(self.options or []), self.query_s, self.response_s)
+        suffix = digest(self.format, content, spans, length=10)
+        return self.model_copy(update={"id": f"{self.video_id}_{self.task}_{suffix}"})
+
+
+class Funnel(BaseModel):
+    clues: int = 0
+    drafts: int = 0
+    repairs: int = 0
+    rejections: dict[str, int] = {}  # By the first check that rejected.
+    errors: int = 0
+    accepted: int = 0
+    accepted_by_task: dict[str, int] = {}
+
+
+class QuestionSet(BaseModel):
+    """All of a video's clues and items, rejected ones included."""
+
+    clues: list[Clue] = []
+    items: list[Item] = []
+
+    def accepted(self) -> list[Item]:
+        return [item for item in self.items if item.state == "accepted"]
+
+    def funnel(self) -> Funnel:
+        repairs = sum(item.repair_of is not None for item in self.items)
+        rejections = Counter(
+            next((verdict.check for verdict in item.checks if verdict.outcome == "reject"), "other")
+            for item in self.items
+            if item.state == "rejected"
+        )
+        accepted = Counter(item.task for item in self.accepted())
+        return Funnel(
+            clues=len(self.clues),
+            drafts=len(self.items) - repairs,
+            repairs=repairs,
+            rejections=rejections,
+            errors=sum(item.state == "error" for item in self.items),
+            accepted=accepted.total(),
+            accepted_by_task=accepted,
+        )

@@ -1,0 +1,118 @@
+"""Builds settings from a TOML file, `CLUEREEL_*` variables and overrides; the later wins."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from ..errors import UsageError
+from . import Section, Settings
+
+MAX_CONFIG_BYTES = 1_000_000
+
+
+def leaves(section: type[Section] = Settings, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    for name, field in section.model_fields.items():
+        if isinstance(field.default, Section):
+            yield from leaves(type(field.default), f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+def load_settings(config: str | Path | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
+    """`overrides` may be nested, or use dotted names such as `qa.per_video`."""
+    nested: dict[str, Any] = {}
+    for layer in (_read_config(config) if config else {}, _environment(), overrides or {}):
+        for name, value in _flatten(layer):
+            _assign(nested, name, value)
+    try:
+        return Settings.model_validate(nested)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))} = {e['input']!r:.60}: {e['msg']}" for e in error.errors())
+        raise UsageError("Wrong setting: " + "; ".join(faults)) from None
+
+
+def explicit(settings: Settings) -> dict[str, Any]:
+    """What was really set, by dotted name. `load_settings(overrides=...)` restores it."""
+    return dict(_flatten(settings.model_dump(mode="json", exclude_unset=True)))
+
+
+def changed(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    return load_settings(overrides={**explicit(settings), **dict(_flatten(overrides))})
+
+
+def _read_config(path: str | Path) -> dict[str, Any]:
+    try:
+        if Path(path).stat().st_size > MAX_CONFIG_BYTES:
+            raise ValueError("it is larger than 1 MB")
+        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"Cannot read the settings in {path} as UTF-8 TOML: {error}") from None
+
+
+def _environment() -> dict[str, str]:
+    """Other `CLUEREEL_` variables hold secrets and the like, so only near misses count as misspelt."""
+    named = {key.removeprefix("CLUEREEL_"): v for key, v in os.environ.items() if key.startswith("CLUEREEL_")}
+    return {
+        name: value
+        for name, value in named.items()
+        if value and difflib.get_close_matches(_plain(name), _fields(), cutoff=0.88)
+    }
+
+
+def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s._-]+", "_", name.strip().lower())
+
+
+@cache
+def _fields() -> dict[str, tuple[str, FieldInfo]]:
+    return {_plain(name): (name, field) for name, field in leaves()}
+
+
+def _assign(nested: dict[str, Any], name: str, value: Any) -> None:
+    table, _, entry = name.rpartition(".")
+    if known := _fields().get(_plain(name)):
+        path, value = known[0].split("."), _typed(value, known[1])
+    elif (known := _fields().get(_plain(table))) and get_origin(known[1].annotation) is dict:
+        path = [*known[0].split("."), entry]
+    else:
+        raise UsageError(f"There is no setting {name!r}.{_suggestion(name)}")
+    for section in path[:-1]:
+        nested = nested.setdefault(section, {})
+    nested[path[-1]] = value
+
+
+def _typed(value: Any, field: FieldInfo) -> Any:
+    """Pydantic reads numbers and booleans from text; this reads lists, choices and `none`."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    kinds = get_args(field.annotation)
+    if get_origin(field.annotation) is list:
+        return [word.strip(" \"'") for word in re.split("[,;]", text.strip("[]")) if word.strip()]
+    if type(None) in kinds and text.lower() in ("", "none", "null"):
+        return None
+    choices = {*kinds, *(choice for kind in kinds for choice in get_args(kind))}
+    return text.lower() if text.lower() in choices else text
+
+
+def _suggestion(name: str) -> str:
+    plain = _plain(name)
+    close = [key for key in _fields() if key.endswith(f"_{plain}")]
+    close = close or difflib.get_close_matches(plain, _fields(), n=1)
+    return f" Did you mean {_fields()[close[0]][0]!r}?" if close else " docs/settings.md lists them."

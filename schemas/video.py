@@ -1,0 +1,52 @@
+"""Where a video came from and how far it has got."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from .measurements import Measurements
+from .questions import Funnel, Split
+from .verdict import Verdict
+
+State = Literal["pending", "done", "rejected", "failed"]
+
+
+class Source(BaseModel):
+    """One video to process. The id follows its content or platform id, and holds only `[A-Za-z0-9_-]`."""
+
+    id: str
+    location: str  # An absolute path, an s3:// URL or a web URL.
+    kind: Literal["file", "s3", "url", "import"]
+    title: str = ""
+    channel: str | None = None
+    licence: str | None = None
+    tags: list[str] = []
+    keyword: str | None = None
+    category: str | None = None
+
+
+class VideoRecord(BaseModel):
+    source: Source
+    state: State = "pending"
+    cause: str | None = None  # Why it failed or waits.
+    message: str | None = None
+    stage: str | None = None  # Where it stopped.
+    notes: list[str] = []
+    verdicts: list[Verdict] = []
+    measurements: Measurements | None = None
+    similar_to: str | None = None  # An earlier video of which this is a near-duplicate.
+    split: Split | None = None
+    funnel: Funnel = Funnel()
+    streaming_funnel: Funnel = Funnel()
+    fingerprint: str = ""  # Names the stored settings that it was last run with.
+    retries: int = 0  # How often `resume` has taken it up after a failure.
+
+    @property
+    def id(self) -> str:
+        return self.source.id
+
+    @property
+    def reasons(self) -> list[str]:
+        if self.state == "rejected":
+            return list(dict.fromkeys(v.check for v in self.verdicts if v.outcome == "reject"))
+        return [self.message] if self.message else []

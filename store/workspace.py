@@ -1,0 +1,175 @@
+"""The workspace: a folder or S3 prefix of JSON and media that is the truth about every video."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+import fsspec
+from pydantic import BaseModel, ValidationError
+
+from ..schemas.errors import UsageError
+from ..schemas.questions import QuestionSet
+from ..schemas.script import Script
+from ..schemas.video import VideoRecord
+
+FORMAT_VERSION = 1
+MANIFEST = "workspace.json"
+Record = TypeVar("Record", bound=BaseModel)
+
+
+class Workspace:
+    """Paths are relative to the workspace. Every write is atomic. docs/workspace.md has the layout."""
+
+    def __init__(self, location: str | Path) -> None:
+        self.is_local = "://" not in str(location)
+        if not self.is_local and not str(location).startswith("s3://"):
+            raise UsageError(f"A workspace is a folder or an s3:// prefix, not {location}.")
+        if self.is_local:
+            self.location = self.root = str(Path(location).expanduser().resolve())
+            self.fs = fsspec.filesystem("file")
+        else:
+            self.location = str(location).rstrip("/")
+            # Other processes write too, so a cached listing would be stale.
+            self.fs, self.root = fsspec.url_to_fs(self.location, use_listings_cache=False)
+
+    @classmethod
+    def open(cls, location: str | Path, *, create: bool = False) -> "Workspace":
+        workspace = cls(location)
+        try:
+            manifest = workspace.manifest()
+            if not manifest and create:
+                workspace.remember(format_version=FORMAT_VERSION)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"Cannot open the workspace {workspace.location}: {error}") from None
+        if not manifest and not create:
+            raise UsageError(f"There is no workspace at {workspace.location}. `cluereel run` makes one.")
+        if manifest.get("format_version", 0) > FORMAT_VERSION:
+            raise UsageError(f"A newer Cluereel wrote {workspace.location}. Upgrade to open it.")
+        return workspace
+
+    def manifest(self) -> dict[str, Any]:
+        return json.loads(self.read_bytes(MANIFEST) or b"{}")
+
+    def remember(self, **entries: Any) -> None:
+        self.write_bytes(MANIFEST, json.dumps({**self.manifest(), **entries}, indent=1).encode())
+
+    def full(self, path: str) -> str:
+        if ".." in path.split("/"):
+            raise ValueError(f"{path!r} leaves the workspace")
+        return f"{self.root}/{path}"
+
+    def exists(self, path: str) -> bool:
+        return self.fs.exists(self.full(path))
+
+    def names(self, folder: str) -> list[str]:
+        """The sorted names in a folder, without unfinished writes."""
+        try:
+            paths = os.listdir(self.full(folder)) if self.is_local else self.fs.ls(self.full(folder), False)
+        except FileNotFoundError:
+            return []
+        return sorted(name for path in paths if not (name := path.rpartition("/")[2]).startswith("."))
+
+    def read_bytes(self, path: str) -> bytes | None:
+        try:
+            return Path(self.full(path)).read_bytes() if self.is_local else self.fs.cat_file(self.full(path))
+        except FileNotFoundError:
+            return None
+
+    def write_bytes(self, path: str, data: bytes) -> None:
+        if self.is_local:
+            with self._replacing(path) as unfinished:
+                unfinished.write_bytes(data)
+        else:
+            self.fs.pipe_file(self.full(path), data)
+
+    def put_file(self, path: str, local: Path) -> None:
+        if self.is_local:
+            with self._replacing(path) as unfinished:
+                shutil.copyfile(local, unfinished)
+        else:
+            self.fs.put_file(str(local), self.full(path))
+
+    def remove(self, path: str) -> None:
+        if self.exists(path):
+            self.fs.rm(self.full(path), recursive=True)
+
+    @contextmanager
+    def local_copy(self, path: str) -> Iterator[Path]:
+        """The file itself, or a download that lasts as long as the block."""
+        if self.is_local:
+            yield Path(self.full(path))
+            return
+        with TemporaryDirectory(prefix="cluereel-") as scratch:
+            copy = Path(scratch, path.rpartition("/")[2])
+            self.fs.get_file(self.full(path), str(copy))
+            yield copy
+
+    @contextmanager
+    def _replacing(self, path: str) -> Iterator[Path]:
+        target = Path(self.full(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = target.with_name(f".{uuid.uuid4().hex}")
+        try:
+            yield unfinished
+            unfinished.replace(target)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+    def read(self, path: str, kind: type[Record]) -> Record | None:
+        data = self.read_bytes(path)
+        return None if data is None else self._parse(path, data, kind)
+
+    def read_many(self, paths: Iterable[str], kind: type[Record]) -> Iterator[Record]:
+        """Those that exist, in order. S3 is read concurrently, a page at a time."""
+        if self.is_local:
+            yield from (record for path in paths if (record := self.read(path, kind)) is not None)
+            return
+        wanted = [self.full(path) for path in paths]
+        for start in range(0, len(wanted), 256):
+            page = wanted[start : start + 256]
+            for path, data in zip(page, self.fs.cat_ranges(page, None, None, on_error="return"), strict=True):
+                if isinstance(data, bytes):
+                    yield self._parse(path, data, kind)
+                elif not isinstance(data, FileNotFoundError):
+                    raise data
+
+    def _parse(self, path: str, data: bytes, kind: type[Record]) -> Record:
+        try:
+            return kind.model_validate_json(data)
+        except ValidationError as error:
+            fault = error.errors()[0]["msg"]
+            raise DamagedFile(
+                f"{path} in {self.location} is damaged ({fault}). Delete it to redo it."
+            ) from None
+
+    def write(self, path: str, record: BaseModel) -> None:
+        self.write_bytes(path, record.model_dump_json().encode())
+
+    def record(self, video_id: str) -> VideoRecord | None:
+        return self.read(f"records/{video_id}.json", VideoRecord)
+
+    def records(self) -> Iterator[VideoRecord]:
+        """Every video, by id."""
+        return self.read_many((f"records/{name}" for name in self.names("records")), VideoRecord)
+
+    def save_record(self, record: VideoRecord) -> None:
+        self.write(f"records/{record.id}.json", record)
+
+    def script(self, video_id: str) -> Script | None:
+        return self.read(f"videos/{video_id}/script.json", Script)
+
+    def questions(self, video_id: str) -> QuestionSet:
+        return self.read(f"videos/{video_id}/questions.json", QuestionSet) or QuestionSet()
+
+    def streaming(self, video_id: str) -> QuestionSet:
+        return self.read(f"videos/{video_id}/streaming.json", QuestionSet) or QuestionSet()
+
+
+class DamagedFile(UsageError):
+    """A workspace file that no longer parses."""

@@ -1,0 +1,1 @@
+"""Pipeline stages as plain functions that run without Prefect."""

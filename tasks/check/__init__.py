@@ -1,0 +1,1 @@
+"""The gate that a question must pass, and repair."""

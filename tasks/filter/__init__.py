@@ -1,0 +1,1 @@
+"""Measuring videos and deciding which to keep."""

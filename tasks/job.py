@@ -1,0 +1,188 @@
+"""What a stage is given: one video's settings, and the means to ask models and keep results."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ..models.catalog import binding_for
+from ..prompts.loader import Prompts
+from ..schemas.digest import digest
+from ..schemas.errors import Deferred, UsageError, VideoError
+from ..schemas.requests import Media, Part, Reply, Request
+from ..schemas.settings import Settings
+from ..schemas.settings.models import Binding, Role
+from ..schemas.video import VideoRecord
+from ..store.workspace import Workspace
+from .runtime import Runtime
+
+T = TypeVar("T")
+Model = TypeVar("Model", bound=BaseModel)
+MAX_FAULTS_NAMED = 12
+
+
+@dataclass
+class Tally:
+    """How much of a stage was done anew, and how much came from the workspace."""
+
+    fresh: int = 0
+    reused: int = 0
+
+
+tally: ContextVar[Tally | None] = ContextVar("tally", default=None)
+
+
+@dataclass
+class Job:
+    """Stages are deterministic given their replies, so running one again costs no request."""
+
+    runtime: Runtime
+    settings: Settings
+    record: VideoRecord
+
+    @property
+    def video_id(self) -> str:
+        return self.record.id
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.runtime.workspace
+
+    @property
+    def prompts(self) -> Prompts:
+        return self.runtime.shared(Prompts, self.settings.prompts.dir)
+
+    def binding(self, role: Role) -> Binding:
+        return binding_for(self.settings.models, role)
+
+    def path(self, name: str) -> str:
+        return f"videos/{self.video_id}/{name}"
+
+    def media(
+        self, kind: Literal["both", "audio", "visual"], start_s: float = 0, end_s: float | None = None
+    ) -> Media:
+        measured = self.record.measurements
+        if measured is None:
+            raise VideoError("missing_file", "This needs the video itself, and only its labels are here.")
+        end_s = measured.duration_s if end_s is None else min(end_s, measured.duration_s)
+        return Media(path=measured.proxy, kind=kind, start_s=start_s, end_s=end_s)
+
+    async def save(self, name: str, result: BaseModel) -> None:
+        await asyncio.to_thread(self.workspace.write, self.path(name), result)
+
+    async def memo(
+        self, name: str, inputs: Any, kind: type[Model], compute: Callable[[], Awaitable[Model]]
+    ) -> Model:
+        """The stored result for these inputs, computed if there is none. For work that asks no model."""
+        file = f"stages/{name}-{digest(inputs)}.json"
+        stored = await asyncio.to_thread(self.workspace.read, self.path(file), kind)
+        _count(fresh=stored is None)
+        if stored is None:
+            await self.save(file, stored := await compute())
+        return stored
+
+    async def ask(
+        self,
+        role: Role,
+        prompt: str,
+        kind: type[Model],
+        facts: Mapping[str, Any],
+        *,
+        max_output_tokens: int,
+        shared: Sequence[Part] = (),
+        check: Callable[[Model], list[str]] = lambda _: [],
+        salvage: bool = False,
+    ) -> Model:
+        """Render the prompt after `shared`, and ask until `check` names no fault.
+
+        When the attempts run out, raises VideoError, or with `salvage` returns the last reply that
+        parsed, of which the caller keeps the valid part.
+        """
+        parts = (*shared, self.prompts.render(prompt, **facts))
+        attempts = self.settings.prompts.attempts
+        faults: list[str] = []
+        parsed: Model | None = None
+        binding = self.binding(role)
+        blocks = cut_offs = 0
+        # Failed attempts are stored too, so each `resume` of a failed video grants a new round.
+        for attempt in range(attempts * (1 + self.record.retries)):
+            correction = [self.prompts.render("retry", faults=faults[:MAX_FAULTS_NAMED])] if faults else []
+            room = 2 ** min(cut_offs, 2)
+            roomier = binding.model_copy(update={"thinking_tokens": binding.thinking_tokens * room})
+            reply = await self._reply(
+                Request(
+                    video_id=self.video_id,
+                    stage=prompt,
+                    role=role,
+                    binding=roomier,
+                    parts=(*parts, *correction),
+                    reply_schema=_reply_schema(kind),
+                    max_output_tokens=max_output_tokens * room,
+                    attempt=attempt,
+                    facts=facts,
+                )
+            )
+            if reply.finish == "blocked":
+                # Innocent videos are blocked at times, so one more try is worth its price. Two are not.
+                if (blocks := blocks + 1) >= 2 * (1 + self.record.retries):
+                    raise VideoError("blocked", f"{binding.name} blocked {prompt}: {reply.detail}")
+                faults = faults or [f"The request was blocked ({reply.detail})."]
+                continue
+            cut_offs += reply.finish == "cut_off"
+            candidate, faults = _parse(reply, kind)
+            if candidate is not None:
+                parsed, faults = candidate, check(candidate)
+            if parsed is not None and (not faults or (salvage and attempt + 1 >= attempts)):
+                return parsed
+        raise VideoError("invalid_reply", f"{binding.name} gave no valid reply to {prompt}: {faults[0]}")
+
+    async def _reply(self, request: Request) -> Reply:
+        stored = await self.runtime.dispatcher.stored(request)
+        _count(fresh=stored is None)
+        return stored or await self.runtime.dispatcher.send(request)
+
+
+async def together(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Await all, and only then raise: a reply that is being paid for is never cancelled by a sibling."""
+    results = await asyncio.gather(*work, return_exceptions=True)
+    errors = [result for result in results if isinstance(result, BaseException)]
+    if errors:
+        raise min(errors, key=lambda error: (not isinstance(error, UsageError), isinstance(error, Deferred)))
+    return results  # pyright: ignore[reportReturnType]
+
+
+def chunks(items: Sequence[T], most: int) -> list[Sequence[T]]:
+    """As few groups as `most` allows, of nearly equal size."""
+    count = -(-len(items) // most)
+    return [items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count)]
+
+
+def _count(*, fresh: bool) -> None:
+    if current := tally.get():
+        current.fresh += fresh
+        current.reused += not fresh
+
+
+@cache
+def _reply_schema(kind: type[BaseModel]) -> dict[str, Any]:
+    """Titles of fields only repeat their names, and schemas are paid for as input."""
+    schema = kind.model_json_schema()
+    for definition in (schema, *schema.get("$defs", {}).values()):
+        for field in definition.get("properties", {}).values():
+            field.pop("title", None)
+    return schema
+
+
+def _parse(reply: Reply, kind: type[Model]) -> tuple[Model | None, list[str]]:
+    if reply.finish == "cut_off":
+        return None, ["The reply was cut off at the output limit."]
+    if reply.finish == "empty":
+        return None, [f"The reply was empty ({reply.detail})."]
+    try:
+        return kind.model_validate_json(reply.text), []
+    except ValidationError as error:
+        return None, [f"{'.'.join(map(str, e['loc'])) or 'reply'}: {e['msg']}" for e in error.errors()]

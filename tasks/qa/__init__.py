@@ -1,0 +1,1 @@
+"""Mining clues and writing questions."""

@@ -1,0 +1,1 @@
+"""Streaming questions and dialogues."""
