@@ -1,0 +1,144 @@
+"""Reads CSV, TSV and JSON Lines as people and spreadsheets save them."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..schemas.errors import UsageError
+
+MAX_TABLE_BYTES = 64_000_000
+MAX_LINES_ABOVE_HEADER = 30
+SEPARATORS = ",\t;|"
+Rows = Iterator[tuple[int, dict[str, Any]]]
+OnFault = Callable[[int, str], None]
+
+
+def read_text(path: str | Path) -> str:
+    try:
+        if Path(path).stat().st_size > MAX_TABLE_BYTES:
+            raise UsageError(f"{path} is larger than {MAX_TABLE_BYTES // 10**6} MB. Split it.")
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    return text
+
+
+def read_rows(
+    path: str | Path,
+    columns: Mapping[str, Sequence[str]],
+    *,
+    bare_column: str | None = None,
+    on_fault: OnFault | None = None,
+) -> Rows:
+    """Each row's line number and values, under the names of `columns` (name: other spellings, best first).
+
+    Empty cells and rows are left out. Cells of CSV are text; JSON values keep their type. With
+    `bare_column`, a file without a header is read as one value a line. A row that cannot be read raises
+    UsageError, unless `on_fault(line, why)` takes it.
+    """
+
+    def refuse(line: int, why: str) -> None:
+        raise UsageError(f"{path}, line {line}: {why}")
+
+    text = read_text(path)
+    spellings = {name: [_plain(word) for word in (name, *others)] for name, others in columns.items()}
+    if Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
+        rows = _json_rows(text, bare_column, on_fault or refuse)
+    elif header := _find_header(text, spellings):
+        rows = _delimited_rows(text, *header, on_fault or refuse)
+    elif bare_column:
+        rows = _bare_rows(text, bare_column)
+    else:
+        raise UsageError(f"{path} has no header row. It should name the columns {', '.join(columns)}.")
+    for line, row in rows:
+        filled = {_plain(key): value for key, cell in row.items() if (value := _trimmed(cell)) is not None}
+        if filled:
+            found = {name: [word for word in words if word in filled] for name, words in spellings.items()}
+            yield line, {name: filled[words[0]] for name, words in found.items() if words}
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+def _trimmed(cell: Any) -> Any:
+    return (cell.strip() or None) if isinstance(cell, str) else cell
+
+
+def _find_header(text: str, spellings: Mapping[str, list[str]]) -> tuple[int, str] | None:
+    """The index of the line, and the separator, that name the most columns."""
+    most, best = 0, None
+    for index, line in enumerate(islice(io.StringIO(text), MAX_LINES_ABOVE_HEADER + 1)):
+        for separator in SEPARATORS:
+            cells = {_plain(cell) for cell in line[:10_000].split(separator)}
+            named = sum(not cells.isdisjoint(words) for words in spellings.values())
+            if named > most:
+                most, best = named, (index, separator)
+    return best
+
+
+def _delimited_rows(text: str, skipped: int, separator: str, on_fault: OnFault) -> Rows:
+    lines = islice(io.StringIO(text), skipped, None)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    header = next(reader)
+    while True:
+        line = skipped + reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            on_fault(line, f"{error}; is a quotation mark left open?")
+            continue
+        if cells == header or (cells and cells[0].startswith("# ")):
+            continue
+        if len(header) == 1:
+            cells = [separator.join(cells).rstrip(separator)]
+        if any(cell.strip() for cell in cells[len(header) :]):
+            on_fault(line, f"more cells than the header has; put quotes around a value with {separator!r}.")
+        else:
+            yield line, dict(zip(header, cells, strict=False))
+
+
+def _bare_rows(text: str, column: str) -> Rows:
+    for line, content in enumerate(io.StringIO(text), 1):
+        value = content.strip().rstrip(",;").strip()
+        if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+            value = value[1:-1]
+        if not value.startswith("#"):
+            yield line, {column: value}
+
+
+def _json_rows(text: str, bare_column: str | None, on_fault: OnFault) -> Rows:
+    for line, row in _json_values(text, on_fault):
+        if isinstance(row, dict):
+            yield line, row
+        elif isinstance(row, str) and bare_column:
+            yield line, {bare_column: row}
+        else:
+            on_fault(line, "a row should be a JSON object.")
+
+
+def _json_values(text: str, on_fault: OnFault) -> Iterator[tuple[int, Any]]:
+    """One value a line, or the items of one array, which are numbered in place of lines."""
+    whole = text.lstrip().startswith("[")
+    for line, content in enumerate([text] if whole else io.StringIO(text), 1):
+        if not content.strip():
+            continue
+        try:
+            value = json.loads(content.strip().removesuffix(","))
+        except RecursionError:
+            on_fault(line, "nested too deeply.")
+        except ValueError as error:
+            on_fault(line, f"not valid JSON ({error}).")
+        else:
+            yield from enumerate(value, 1) if whole else [(line, value)]
