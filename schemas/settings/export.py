@@ -1,7 +1,27 @@
 """What an export holds."""
 
+import re
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PositiveInt
+
 from .section import Section
+
+
+def _thousands(size: Any) -> Any:
+    return re.sub(r"(?<=\d) ?[kK]$", "000", size) if isinstance(size, str) else size
 
 
 class ExportSettings(Section):
     """What an export holds."""
+
+    keep_all: bool = False
+    """On, nothing is held back as a duplicate, for the task mix or for its option lengths."""
+    task_cap: float = Field(default=1.5, ge=1)
+    """A task keeps at most this many times the items of the median task, after `qa.weights`."""
+    task_floor: int = Field(default=200, ge=0)
+    """No task is cut below this many items, so small exports lose nothing to the cap."""
+    subsets: list[Annotated[PositiveInt, BeforeValidator(_thousands)]] = []
+    """Sizes of nested, task-balanced subsets of the training split, such as `10K,25K,50K`."""
+    seed: int = 0
+    """Seeds which items a cap or subset takes, and the order of training rows."""

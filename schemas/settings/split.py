@@ -9,4 +9,8 @@ class SplitSettings(Section):
     """How videos are divided between training and test."""
 
     test_share: float = Field(default=0.02, ge=0, le=1)
-    """The share of new videos that go to the test split."""
+    """The share of new videos that go to the test split. A video that has a split keeps it."""
+    redraw: bool = False
+    """On, `export` and `eval` divide all videos by `test_share` afresh. The stored splits stay."""
+    require_review: bool = False
+    """On, the test split holds only items that a person accepted in the review app."""

@@ -1,0 +1,49 @@
+"""Our own layout: scripts, questions and streaming questions, with everything known about them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ...schemas.dataset import Entry
+from ...schemas.video import Source
+from ..dataset import Dataset
+from .files import write_jsonl
+
+_QA_FIELDS = (
+    *("id", "video_id", "task", "subtask", "format", "question", "answer", "reasoning", "options"),
+    *("answer_index", "distractors", "events", "evidence", "checks", "origin", "human_reviewed"),
+    *("split", "subset"),
+)
+
+
+def write(dataset: Dataset, folder: Path) -> None:
+    write_jsonl(folder / "scripts.jsonl", _scripts(dataset))
+    write_jsonl(folder / "qa.jsonl", map(qa_row, dataset.questions))
+    write_jsonl(folder / "streaming.jsonl", map(_streaming_row, dataset.streaming))
+
+
+def qa_row(entry: Entry) -> dict[str, Any]:
+    return {name: getattr(entry, name) for name in _QA_FIELDS}
+
+
+def provenance(source: Source) -> dict[str, str | None]:
+    """Paths and bucket names are the user's own business, so only a web address is given."""
+    url = source.location if source.kind == "url" else None
+    return {"title": source.title, "url": url, "channel": source.channel, "licence": source.licence}
+
+
+def _streaming_row(entry: Entry) -> dict[str, Any]:
+    wait = {} if entry.response_s is None else {"response_s": entry.response_s}
+    return {
+        **qa_row(entry),
+        "recipe": entry.recipe,
+        "query_s": entry.query_s,
+        **wait,
+        "details": entry.details,
+    }
+
+
+def _scripts(dataset: Dataset) -> Iterator[dict[str, Any]]:
+    for video_id, record in dataset.records.items():
+        if script := dataset.workspace.script(video_id):
+            yield {**dict(script), **provenance(record.source), "split": dataset.splits[video_id]}
