@@ -1,0 +1,142 @@
+"""Gemini's file store: upload, wait until usable, delete, and make room when it is full."""
+
+import asyncio
+import io
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+
+from google.genai import types
+from google.genai.client import AsyncClient
+
+from ...schemas.errors import CluereelError, VideoError
+from ..backend import Blob, Transient
+from .errors import FileGone, StoreFull, calling
+from .jobs import is_open, list_jobs
+from .marks import Marks
+from .wire import Json, media_part
+
+log = logging.getLogger(__name__)
+
+PROCESSING_DEADLINE_S = 600.0
+TRANSFER_TIMEOUT_S = 600.0
+_CALL_TIMEOUT_S = 30.0
+_LISTING_TIMEOUT_S = 300.0
+# Only these hold media in memory. Waiting for PROCESSING to end takes no slot.
+_UPLOADS_AT_ONCE = 16
+_SWEEP_INTERVAL_S = 60.0
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    uri: str
+    mime_type: str
+
+    def part(self) -> Json:
+        return media_part("fileData", self.mime_type, fileUri=self.uri)
+
+
+class FileStore:
+    def __init__(self, client: AsyncClient, marks: Marks) -> None:
+        self._client = client
+        self._marks = marks
+        self._sending = asyncio.Semaphore(_UPLOADS_AT_ONCE)
+        self._deleting = asyncio.Semaphore(_UPLOADS_AT_ONCE)
+        self._sweeping = asyncio.Lock()
+        self._swept_s = float("-inf")
+        self._undeleted: set[str] = set()
+
+    async def upload(self, load: Callable[[], Awaitable[Blob]], mark: str) -> Upload:
+        """Returns once the file is usable. Raises StoreFull when deleting leftovers made no room."""
+        async with self._sending:
+            file = await self._send_or_make_room(await load(), mark)
+        upload = Upload(str(file.name), str(file.uri), str(file.mime_type))
+        try:
+            await self._wait_until_active(file)
+        except BaseException:
+            await self.delete([upload.name])
+            raise
+        return upload
+
+    async def delete(self, names: Iterable[str]) -> None:
+        """Never fails: what cannot be deleted now is tried again by `tidy`, and expires in 48 hours."""
+        await asyncio.gather(*map(self._delete, names))
+
+    async def delete_marked(self, mark: str) -> None:
+        try:
+            await self.delete(str(file.name) for file in await self._list() if file.display_name == mark)
+        except (Transient, CluereelError) as error:
+            log.warning("Could not list uploads to delete them. They expire in 48 hours. %s", error)
+
+    async def tidy(self) -> None:
+        await self.delete(list(self._undeleted))
+        if self._undeleted:
+            log.warning("Could not delete %d uploads. They expire in 48 hours.", len(self._undeleted))
+
+    async def _send_or_make_room(self, blob: Blob, mark: str) -> types.File:
+        try:
+            return await self._send(blob, mark)
+        except StoreFull:
+            await self._sweep()
+            return await self._send(blob, mark)
+
+    async def _send(self, blob: Blob, mark: str) -> types.File:
+        config = types.UploadFileConfig(mime_type=blob.mime_type, display_name=mark)
+        async with calling(TRANSFER_TIMEOUT_S):
+            return await self._client.files.upload(file=io.BytesIO(blob.data), config=config)
+
+    async def _wait_until_active(self, file: types.File) -> None:
+        deadline_s, pause_s = time.monotonic() + PROCESSING_DEADLINE_S, 0.05
+        while file.state == types.FileState.PROCESSING:
+            if time.monotonic() > deadline_s:
+                raise Transient(f"Gemini was still processing an upload after {PROCESSING_DEADLINE_S:g} s.")
+            await asyncio.sleep(pause_s)
+            pause_s = min(3 * pause_s, 10)
+            try:
+                async with calling(_CALL_TIMEOUT_S):
+                    file = await self._client.files.get(name=str(file.name))
+            except FileGone:
+                raise
+            except Transient:
+                continue  # A failed look is no reason to send the bytes again.
+        if file.state == types.FileState.FAILED:
+            reason = file.error.message if file.error else "no reason given"
+            raise VideoError("media_refused", f"Gemini could not process the upload: {reason}")
+
+    async def _delete(self, name: str) -> None:
+        self._undeleted.add(name)
+        try:
+            async with self._deleting, calling(_CALL_TIMEOUT_S):
+                await self._client.files.delete(name=name)
+        except FileGone:
+            pass
+        except (Transient, CluereelError):
+            return
+        self._undeleted.discard(name)
+
+    async def _list(self) -> list[types.File]:
+        async with calling(_LISTING_TIMEOUT_S):
+            return [file async for file in await self._client.files.list(config={"page_size": 100})]
+
+    async def _sweep(self) -> None:
+        """Delete this workspace's leftovers. Uploads that find the store full together share one sweep."""
+        async with self._sweeping:
+            if time.monotonic() - self._swept_s < _SWEEP_INTERVAL_S:
+                return
+            files = await self._list()
+            jobs = await list_jobs(self._client)
+            ended, still_open = (
+                {self._marks.for_batch(str(job.display_name)) for job in jobs if is_open(job) == wanted}
+                for wanted in (False, True)
+            )
+            leftovers = self._undeleted | {
+                str(file.name)
+                for file in files
+                if file.create_time
+                and self._marks.is_left_over(file.display_name or "", file.create_time, ended, still_open)
+            }
+            log.info("Gemini's file store is full: deleting %d leftover uploads.", len(leftovers))
+            await self.delete(leftovers)
+            self._swept_s = time.monotonic()
