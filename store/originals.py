@@ -1,0 +1,27 @@
+"""Where a video's whole original is: the user's own file, or the download in the workspace."""
+
+import os
+from typing import Any
+
+import fsspec
+
+from ..schemas.video import VideoRecord
+from .workspace import Workspace
+
+
+def original(workspace: Workspace, record: VideoRecord) -> str | None:
+    """A path or an s3:// URL. None if the video is not there."""
+    source = record.source
+    if source.kind == "url":
+        names = download_names(workspace, record.id)
+        return f"{workspace.location}/videos/{record.id}/{names[0]}" if names else None
+    exists = s3_filesystem().isfile if source.kind == "s3" else os.path.isfile
+    return source.location if source.kind != "import" and exists(source.location) else None
+
+
+def download_names(workspace: Workspace, video_id: str) -> list[str]:
+    return [name for name in workspace.names(f"videos/{video_id}") if name.startswith("original.")]
+
+
+def s3_filesystem() -> Any:
+    return fsspec.filesystem("s3", use_listings_cache=False)
