@@ -108,10 +108,10 @@ class GeminiBackend:
                 timeout=round(self._timeout_s * 1000),  # Also tells the server how long to keep trying.
             ),
         )
-        content = [types.Content.model_validate(each) for each in contents(request, media_parts)]
+        content = types.Content.model_validate(contents(request, media_parts)[0])
         async with calling(self._timeout_s, billed=True):
             response = await self._client.aio.models.generate_content(
-                model=model, contents=content[0], config=config
+                model=model, contents=content, config=config
             )
             body = json.loads((response.sdk_http_response or types.HttpResponse()).body or "")
         return read_reply(body, "flex" if self._flex else "standard")

@@ -56,7 +56,9 @@ class Batches:
     async def poll(self, name: str) -> dict[str, Reply] | None:
         try:
             async with calling(TRANSFER_TIMEOUT_S):
-                job = await self._client.batches.get(name=name, config={"http_options": BETA})  # pyright: ignore
+                job = await self._client.batches.get(
+                    name=name, config=types.GetBatchJobConfig(http_options=BETA)
+                )
         except NotFound:
             log.warning("Gemini no longer knows the Batch job %s.", name)
             return {}
@@ -84,6 +86,8 @@ class Batches:
             for r in requests
             if all(media in uploads for media in media_in(r))
         ]
+        if not entries:
+            raise VideoError("media_refused", "No request of the Batch job has media that can be sent.")
         lines = "".join(json.dumps(entry) + "\n" for entry in entries).encode()
         if len(lines) <= MAX_INLINE_BYTES:
             return types.BatchJobSource(inlined_requests=[_inlined(entry) for entry in entries])

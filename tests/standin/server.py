@@ -75,7 +75,7 @@ class StandIn:
         return self._call(lambda: copy.deepcopy(self._service.totals()))
 
     def inject(self, fault, times=1, *, on="generate", when=""):
-        """Let the next `times` calls (None: all) whose model, schema title or prompt holds `when` meet a fault.
+        """Spoil the next `times` calls (None: all) whose model, schema title or prompt holds `when`.
 
         A fault is a name from faults.KINDS, a Canned reply, or a function that alters the reply's content.
         """
