@@ -117,7 +117,7 @@ class OpenAIBackend:
         key = os.environ.get(variable, "").strip()
         if url == _OPENAI_URL and not key:
             raise UsageError(
-                f"`{request.role}` needs a server: --set models.{request.role}.base_url=URL, or OPENAI_API_KEY."
+                f"`{request.role}` needs a server: set models.{request.role}.base_url, or OPENAI_API_KEY."
             )
         withheld = [] if key else ["Authorization"]
         if url != usual_url:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from collections.abc import Mapping, Sequence
 
 from google import genai
@@ -122,7 +123,10 @@ def _open_client() -> genai.Client:
         raise UsageError("Gemini needs GEMINI_API_KEY, or GOOGLE_GENAI_USE_VERTEXAI=true and a project.")
     # Without retry options the SDK silently sends a request again after a dropped connection.
     options = types.HttpOptions(retry_options=types.HttpRetryOptions(attempts=1))
+    project = os.environ.get("GOOGLE_CLOUD_PROJECT") if uses_vertex() else None
+    # Named here, because with a custom address the SDK drops a project that it read from the environment.
+    location = (os.environ.get("GOOGLE_CLOUD_LOCATION") or "global") if project else None
     try:
-        return genai.Client(http_options=options)
+        return genai.Client(project=project or None, location=location, http_options=options)
     except (GoogleAuthError, ValueError) as error:
         raise no_credentials(error) from None

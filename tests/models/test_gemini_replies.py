@@ -3,7 +3,10 @@
 import json
 from typing import Literal
 
+import google.auth
 import pytest
+from google.auth.exceptions import DefaultCredentialsError
+from google.oauth2.credentials import Credentials
 from pydantic import BaseModel, Field
 
 from cluereel.models.backend import RateLimited
@@ -158,4 +161,24 @@ async def test_no_key_is_a_usage_error(tmp_path):
 async def test_a_key_that_hides_another_is_named(tmp_path):
     async with open_rig("gemini", tmp_path, env={"GOOGLE_API_KEY": "revoked"}) as rig:
         with pytest.raises(UsageError, match="GOOGLE_API_KEY, which takes precedence"):
+            await rig.ask()
+
+
+PROJECT = {"GEMINI_API_KEY": "", "GOOGLE_CLOUD_PROJECT": "films", "GOOGLE_CLOUD_LOCATION": "global"}
+
+
+async def test_vertex_uses_the_projects_credentials(tmp_path, monkeypatch):
+    monkeypatch.setattr(google.auth, "default", lambda **_: (Credentials("token"), "films"))
+    async with open_rig("vertex", tmp_path, env=PROJECT) as rig:
+        assert (await rig.ask(rig.media(), "Describe.")).finish == "complete"
+        assert rig.standin.last_headers["Authorization"] == "Bearer token"
+
+
+async def test_vertex_without_credentials_says_how_to_get_them(tmp_path, monkeypatch):
+    def none_found(**_):
+        raise DefaultCredentialsError("Your default credentials were not found.")
+
+    monkeypatch.setattr(google.auth, "default", none_found)
+    with pytest.raises(UsageError, match="gcloud auth"):
+        async with open_rig("vertex", tmp_path, env=PROJECT) as rig:
             await rig.ask()

@@ -77,7 +77,7 @@ async def test_a_rate_limit_waits_and_no_credit_pauses(rig):
 async def test_a_request_that_hangs_times_out(name, tmp_path):
     async with open_rig(name, tmp_path, timeout_s=0.3) as rig:
         rig.standin.inject("hang")
-        with pytest.raises(Transient, match="no answer within 0.3 s") as caught:
+        with pytest.raises(Transient, match=r"no answer within 0\.3 s") as caught:
             await rig.ask()
         assert caught.value.maybe_billed
 

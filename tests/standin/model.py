@@ -25,6 +25,7 @@ class Model:
     async def serve(self, prompt, fault):
         """An interactive call. It is billed even if the caller leaves meanwhile."""
         totals = self._meter.totals
+        self._check_length(prompt)
         self._quotas[prompt.model].admit(prompt.tokens)
         call = self.begin(prompt, fault)
         totals.in_flight += 1
@@ -37,11 +38,7 @@ class Model:
         return call
 
     def begin(self, prompt, fault):
-        if prompt.tokens > (most := self._options.context_tokens):
-            raise invalid(
-                f"The input token count ({prompt.tokens}) exceeds the maximum number of tokens "
-                f"allowed ({most})."
-            )
+        self._check_length(prompt)
         reply, finish, thinking_tokens = self._answer(prompt, fault)
         call = Call(
             model=prompt.model,
@@ -73,6 +70,13 @@ class Model:
                 self._prefixes.move_to_end(key)
         while len(self._prefixes) > _MAX_PREFIXES:
             self._prefixes.popitem(last=False)
+
+    def _check_length(self, prompt):
+        if prompt.tokens > (most := self._options.context_tokens):
+            raise invalid(
+                f"The input token count ({prompt.tokens}) exceeds the maximum number of tokens "
+                f"allowed ({most})."
+            )
 
     def _answer(self, prompt, fault):
         limit = prompt.max_output_tokens
