@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+SAMPLES_PER_S = 4
+
 
 class Measurements(BaseModel):
     duration_s: float
@@ -9,9 +11,36 @@ class Measurements(BaseModel):
     height: int
     has_audio: bool  # A track exists.
     silent: bool = False
+    audio_tracks: int = 0
+    motion: float = 1.0  # The share of seconds in which the picture moves.
     cuts_s: list[float] = []
+    transitions_s: list[float] = []  # Fades and dissolves, which cuts_s lacks.
     proxy: str = ""  # Workspace path of the 1 fps proxy with sound; its name changes with its content.
+    signature: str = ""  # Workspace path of the Signature, which is too bulky for a record.
 
     @property
     def audible(self) -> bool:
         return self.has_audio and not self.silent
+
+
+class Signature(BaseModel):
+    """What a video looks and sounds like, SAMPLES_PER_S times a second."""
+
+    hashes: list[int]  # 64-bit perceptual hashes; 0 for a blank picture.
+    loudness_db: list[int] = []
+
+
+class TextLine(BaseModel):
+    """A line of text in one frame of the proxy. Its edges are shares of the frame's width and height."""
+
+    second: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+    text: str = ""
+
+
+class SubtitleEvidence(BaseModel):
+    lines: list[TextLine] = []  # Different lines of speech that were shown in one place.
+    frames_read: int = 0

@@ -1,0 +1,130 @@
+"""The one pass over a video, which gives its proxy, cuts, motion and signature."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import ffmpeg
+import numpy as np
+
+from ..schemas.errors import VideoError
+from ..schemas.measurements import SAMPLES_PER_S, Measurements, Signature
+from ..schemas.settings.media import MediaSettings
+from .ffmpeg import REPEATABLE, running, safe_input
+from .motion import moving_share
+from .probe import Facts, probe
+from .proxy import AUDIO_RATE_HZ, PICTURE_CODEC, loudness_db
+from .scenes import find_cuts
+from .signature import perceptual_hash
+from .transitions import find_transitions
+
+PROXY_SHORT_SIDE = 480
+PROXY_PIXELS = 854 * 480
+# Single pixels, not averages: like PySceneDetect's own resize, they keep the size of frame differences.
+THUMBNAIL = (96, 54)
+SAMPLE = (64, 36)
+SILENT_DB = -60
+MIN_DECODED_SHARE = 0.45  # An interlaced frame may come in two packets.
+
+
+@dataclass(frozen=True)
+class Decoded:
+    measurements: Measurements
+    signature: Signature
+    proxy: Path
+
+
+def decode(path: Path, folder: Path, limits: MediaSettings, language: str | None = None) -> Decoded:
+    """Decode `path` once, writing into the scratch `folder`. No more than a few frames are ever in memory."""
+    facts = probe(path, limits, language)
+    with running(_outputs(path, facts, limits), limits.timeout_s, folder) as thumbnails:
+        cut_frames = set(find_cuts(_frames(thumbnails, (*THUMBNAIL[::-1], 3))))
+
+    with (folder / "times.txt").open() as times:
+        cuts_s, decoded = [], 0
+        for decoded, line in enumerate(times, 1):
+            if decoded - 1 in cut_frames and 0 < (time_s := round(float(line), 3)) < facts.duration_s:
+                cuts_s.append(time_s)
+    if decoded < MIN_DECODED_SHARE * facts.frames:
+        share = f"{decoded} of its {facts.frames} frames"
+        raise VideoError("unreadable", f"The video is damaged: only {share} can be decoded.")
+
+    with (folder / "samples.gray").open("rb") as samples:
+        hashes = [perceptual_hash(sample) for sample in _frames(samples, SAMPLE[::-1])]
+        samples.seek(0)
+        motion = moving_share(_frames(samples, SAMPLE[::-1]), facts.duration_s)
+        samples.seek(0)
+        transitions_s = find_transitions(_frames(samples, SAMPLE[::-1]), cuts_s)
+    proxy = folder / "proxy.mp4"
+    has_audio = facts.audio_index is not None
+    loudness = loudness_db(proxy) if has_audio else []
+    measurements = Measurements(
+        duration_s=facts.duration_s,
+        width=facts.width,
+        height=facts.height,
+        has_audio=has_audio,
+        silent=has_audio and max(loudness, default=SILENT_DB) <= SILENT_DB,
+        audio_tracks=facts.audio_tracks,
+        motion=round(motion, 3),
+        cuts_s=sorted(set(cuts_s)),
+        transitions_s=transitions_s,
+    )
+    return Decoded(measurements, Signature(hashes=hashes, loudness_db=loudness), proxy)
+
+
+def proxy_size(width: int, height: int) -> tuple[int, int]:
+    scale = min(1, PROXY_SHORT_SIDE / min(width, height), math.sqrt(PROXY_PIXELS / (width * height)))
+    return max(2, round(width * scale / 2) * 2), max(2, round(height * scale / 2) * 2)
+
+
+def _outputs(path: Path, facts: Facts, limits: MediaSettings) -> Any:
+    source = safe_input(path, max_pixels=limits.max_pixels, **{"reinit_filter:v": 0})
+    # One graph for all three pictures: with one each, ffmpeg can deadlock on a variable frame rate.
+    pictures = source[str(facts.video_index)].split()
+    seconds = math.ceil(facts.duration_s)
+    tracks = [
+        _on_screen(pictures[0], 1)
+        .filter("scale", *proxy_size(facts.width, facts.height), flags="bilinear")
+        .filter("setsar", 1)
+        .filter("tpad", stop=seconds, stop_mode="clone")
+        .trim(end_frame=seconds)
+    ]
+    sound = {}
+    if facts.audio_index is not None:
+        tracks.append(source[str(facts.audio_index)])
+        # Silence fills a late start, gaps and an early end, so that sound keeps its true time.
+        aligned = f"aresample={AUDIO_RATE_HZ}:ochl=mono:async=1:first_pts=0"
+        sound = {
+            "af": f"{aligned},apad=whole_dur={facts.duration_s},atrim=end={facts.duration_s}",
+            "acodec": "aac",
+            "aac_coder": "fast",
+            "audio_bitrate": "32k",
+        }
+    proxy = ffmpeg.output(*tracks, "proxy.mp4", **PICTURE_CODEC, **sound, **REPEATABLE)
+    raw = {"format": "rawvideo", "threads": 1, "fps_mode": "passthrough", "flush_packets": 0}
+    timed = {"enc_time_base": "1/90000", "stats_enc_pre": "times.txt", "stats_enc_pre_fmt": "{t}"}
+    thumbnails = pictures[1].filter("scale", *THUMBNAIL, flags="neighbor")
+    samples = (
+        _on_screen(pictures[2], SAMPLES_PER_S)
+        .filter("scale", SAMPLE[0] * 3, SAMPLE[1] * 3, flags="neighbor")
+        .filter("format", "gray")
+        .filter("scale", *SAMPLE, flags="area")
+    )
+    return ffmpeg.merge_outputs(
+        proxy,
+        thumbnails.output("pipe:", pix_fmt="bgr24", **timed, **raw),
+        samples.output("samples.gray", **raw),
+    )
+
+
+def _on_screen(picture: Any, per_s: int) -> Any:
+    """Rounding up gives the frame that is on screen at each tick, and never a later one."""
+    return picture.filter("fps", per_s, start_time=0, round="up")
+
+
+def _frames(stream: IO[bytes], shape: tuple[int, ...]) -> Iterator[np.ndarray]:
+    size = math.prod(shape)
+    while block := stream.read(size * 32):
+        yield from np.frombuffer(block, np.uint8, len(block) // size * size).reshape(-1, *shape)

@@ -1,0 +1,85 @@
+"""Thresholds applied to measurements. No rule reads a file, so each can also judge a site's metadata."""
+
+from dataclasses import dataclass
+
+from ...media.scenes import scene_lengths_s
+from ...schemas.measurements import Measurements
+from ...schemas.settings.filters import FilterSettings
+from ...schemas.verdict import Verdict
+
+RESOLUTION_SLACK = 1.01  # Sites round to even sizes, so 480p may come as 852x478.
+
+
+@dataclass(frozen=True)
+class ScenePreset:
+    merge_below_s: float
+    min_scenes: int
+    max_scenes: int | None
+    min_mean_scene_s: float
+
+
+# PySceneDetect lets no scene be shorter than 15 frames, so a mean under 0.75 s is flicker.
+SCENE_PRESETS = {"lenient": ScenePreset(0, 1, None, 0.75), "svbench": ScenePreset(2, 5, 15, 0)}
+
+
+def bounded(
+    check: str, value: float, least: float | None, most: float | None, too_low: str, too_high: str = ""
+) -> Verdict:
+    """A verdict that carries the bound which was crossed."""
+    if most is not None and value > most:
+        return Verdict(check=check, outcome="reject", reason=too_high, value=value, threshold=most)
+    if least is not None and value < least:
+        return Verdict(check=check, outcome="reject", reason=too_low, value=value, threshold=least)
+    return Verdict(check=check, outcome="pass", value=value, threshold=least)
+
+
+def resolution_verdict(width: int, height: int, settings: FilterSettings) -> Verdict:
+    lines = max(min(width, height), round(max(width, height) * 9 / 16))
+    if lines < settings.min_resolution <= lines * RESOLUTION_SLACK:
+        lines = settings.min_resolution
+    return bounded("resolution", lines, settings.min_resolution, None, f"{width}x{height} has too few lines")
+
+
+def duration_verdict(duration_s: float, settings: FilterSettings) -> Verdict:
+    bounds = settings.min_duration_s, settings.max_duration_s
+    return bounded("duration", duration_s, *bounds, "too few seconds", "too many seconds")
+
+
+def audio_verdict(measured: Measurements, settings: FilterSettings) -> Verdict:
+    heard = "audible" if measured.audible else "silent" if measured.has_audio else "absent"
+    if measured.audible or not settings.require_audio:
+        return Verdict(check="no_audio", outcome="pass", value=heard)
+    reason = "the sound track is silent" if measured.has_audio else "there is no sound track"
+    return Verdict(check="no_audio", outcome="reject", reason=reason, value=heard, threshold="audible")
+
+
+def motion_verdict(measured: Measurements, settings: FilterSettings) -> Verdict:
+    reason = "the picture moves in too small a share of its seconds"
+    return bounded("static", measured.motion, settings.min_motion, None, reason)
+
+
+def scenes_verdict(measured: Measurements, settings: FilterSettings) -> Verdict:
+    preset = SCENE_PRESETS[settings.scenes]
+    count = len(scene_lengths_s(measured.cuts_s, measured.duration_s, preset.merge_below_s))
+    bounds = settings.min_scenes or preset.min_scenes, settings.max_scenes or preset.max_scenes
+    by_count = bounded("scene_count", count, *bounds, "too few scenes", "too many scenes")
+    shortest_s = preset.min_mean_scene_s if settings.min_mean_scene_s is None else settings.min_mean_scene_s
+    by_length = bounded(
+        "scene_count",
+        round(measured.duration_s / count, 2),
+        shortest_s if count > 1 else None,
+        settings.max_mean_scene_s,
+        "the mean scene lasts too few seconds",
+        "the mean scene lasts too many seconds",
+    )
+    return by_length if by_count.outcome == "pass" and by_length.outcome == "reject" else by_count
+
+
+def measured_verdicts(measured: Measurements, settings: FilterSettings) -> list[Verdict]:
+    return [
+        resolution_verdict(measured.width, measured.height, settings),
+        duration_verdict(measured.duration_s, settings),
+        audio_verdict(measured, settings),
+        motion_verdict(measured, settings),
+        scenes_verdict(measured, settings),
+    ]
