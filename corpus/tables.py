@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,9 @@ from ..schemas.errors import UsageError
 
 MAX_TABLE_BYTES = 64_000_000
 MAX_LINES_ABOVE_HEADER = 30
+MAX_LINES_PER_ROW = 200
 SEPARATORS = ",\t;|"
+_END = "\0"  # No text holds it.
 Rows = Iterator[tuple[int, dict[str, Any]]]
 OnFault = Callable[[int, str], None]
 
@@ -56,7 +58,7 @@ def read_rows(
     elif header := _find_header(text, spellings):
         rows = _delimited_rows(text, *header, on_fault or refuse)
     elif bare_column:
-        rows = _bare_rows(text, bare_column)
+        rows = ((line, {bare_column: value}) for line, value in plain_lines(text))
     else:
         raise UsageError(f"{path} has no header row. It should name the columns {', '.join(columns)}.")
     for line, row in rows:
@@ -64,6 +66,16 @@ def read_rows(
         if filled:
             found = {name: [word for word in words if word in filled] for name, words in spellings.items()}
             yield line, {name: filled[words[0]] for name, words in found.items() if words}
+
+
+def plain_lines(text: str) -> Iterator[tuple[int, str]]:
+    """One value a line, without quotes, empty lines and `#` comments."""
+    for line, content in enumerate(io.StringIO(text), 1):
+        value = content.strip().rstrip(",;").strip()
+        if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+            value = value[1:-1]
+        if value and not value.startswith("#"):
+            yield line, value
 
 
 def _plain(heading: str) -> str:
@@ -87,18 +99,9 @@ def _find_header(text: str, spellings: Mapping[str, list[str]]) -> tuple[int, st
 
 
 def _delimited_rows(text: str, skipped: int, separator: str, on_fault: OnFault) -> Rows:
-    lines = islice(io.StringIO(text), skipped, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    header = next(reader)
-    while True:
-        line = skipped + reader.line_num + 1
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            on_fault(line, f"{error}; is a quotation mark left open?")
-            continue
+    rows = _split_rows(text, skipped, separator, on_fault)
+    _, header = next(rows, (0, []))
+    for line, cells in rows:
         if cells == header or (cells and cells[0].startswith("# ")):
             continue
         if len(header) == 1:
@@ -109,13 +112,25 @@ def _delimited_rows(text: str, skipped: int, separator: str, on_fault: OnFault) 
             yield line, dict(zip(header, cells, strict=False))
 
 
-def _bare_rows(text: str, column: str) -> Rows:
-    for line, content in enumerate(io.StringIO(text), 1):
-        value = content.strip().rstrip(",;").strip()
-        if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
-            value = value[1:-1]
-        if not value.startswith("#"):
-            yield line, {column: value}
+def _split_rows(
+    text: str, skipped: int, separator: str, on_fault: OnFault
+) -> Iterator[tuple[int, list[str]]]:
+    """A quotation mark that is left open would swallow the rows after it, so each row is read on its own."""
+    lines = text.split("\n")
+    start = skipped
+    while start < len(lines):
+        ahead = (f"{lines[n]}\n" for n in range(start, min(start + MAX_LINES_PER_ROW, len(lines))))
+        reader = csv.reader(chain(ahead, [_END]), delimiter=separator, skipinitialspace=True)
+        try:
+            cells = next(reader)
+        except csv.Error:  # A cell of over 128 kB.
+            cells = [_END]
+        if cells and cells[-1].endswith(_END):
+            on_fault(start + 1, "a quotation mark is left open, or a cell is too long.")
+            start += 1
+        else:
+            yield start + 1, cells
+            start += reader.line_num
 
 
 def _json_rows(text: str, bare_column: str | None, on_fault: OnFault) -> Rows:

@@ -23,6 +23,7 @@ class Source(BaseModel):
     tags: list[str] = []
     keyword: str | None = None
     category: str | None = None
+    fault: str | None = None  # Why what the user named could not be read, as with a bad row of a list.
 
 
 class VideoRecord(BaseModel):

@@ -21,5 +21,7 @@ class DownloadSettings(Section):
     """How long a connection may stay silent."""
     timeout_s: float = Field(default=1800, gt=0)
     """How long one download may take in all."""
+    max_gb: float = Field(default=4, gt=0)
+    """The largest download. Scratch space needs twice this for each worker at worst."""
     max_playlist_videos: int = Field(default=5000, ge=1)
     """The most videos that one playlist, channel or feed may hold. A longer one is cut, with a warning."""
