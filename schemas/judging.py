@@ -61,6 +61,7 @@ class Pair(BaseModel):
     question: str
     reference: str
     answer: str
+    take: int = 1
 
 
 class Graded(BaseModel):

@@ -39,7 +39,7 @@ class Distractor(BaseModel):
 
 
 class Item(BaseModel):
-    """One question. For multiple choice, `answer` is the right option's text."""
+    """One question. `answer` is the right option's text or, if open, the conclusion and then `reasoning`."""
 
     id: str = ""
     video_id: str
@@ -68,6 +68,11 @@ class Item(BaseModel):
     checks: list[Verdict] = []
     repair_of: str | None = None
 
+    @property
+    def conclusion(self) -> str:
+        """The answer without its reasoning."""
+        return self.answer.removesuffix(self.reasoning).strip() or self.answer
+
     def identified(self) -> Self:
         """A copy whose id follows its content, so that no decision outlives an edit."""
         spans = [(proof.start_s, proof.end_s, proof.modality) for proof in self.evidence]
@@ -84,6 +89,8 @@ class Funnel(BaseModel):
     errors: int = 0
     accepted: int = 0
     accepted_by_task: dict[str, int] = {}
+    media_checked: int = 0  # Passed on the script, and were then judged on the video itself.
+    media_disagreed: int = 0  # Of those, failed there.
 
 
 class QuestionSet(BaseModel):
@@ -103,6 +110,11 @@ class QuestionSet(BaseModel):
             if item.state == "rejected"
         )
         accepted = Counter(item.task for item in self.accepted())
+        on_media = [
+            item.state
+            for item in self.items
+            if item.state != "error" and any(verdict.check.startswith("media_") for verdict in item.checks)
+        ]
         return Funnel(
             clues=len(self.clues),
             drafts=len(self.items) - repairs,
@@ -111,4 +123,6 @@ class QuestionSet(BaseModel):
             errors=sum(item.state == "error" for item in self.items),
             accepted=accepted.total(),
             accepted_by_task=accepted,
+            media_checked=len(on_media),
+            media_disagreed=on_media.count("rejected"),
         )

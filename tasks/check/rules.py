@@ -1,0 +1,143 @@
+"""The checks that code alone can make. A rejection's reason is written for whoever repairs the item."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import combinations
+
+from ...corpus.duplicates import repeats
+from ...corpus.words import content_words
+from ...schemas.questions import Item
+from ...schemas.settings.checks import CheckSettings
+from ...schemas.verdict import Verdict
+
+Rule = Callable[[Item, CheckSettings], Verdict]
+
+_BACKSTAGE = re.compile(
+    r"""\b\d{1,3}:[0-5]\d\b
+    | \b(?:at|around)\ \d{1,4}(?:\.\d{1,3})?\ ?(?:s|secs?|seconds)\b
+    | \b\d{1,4}[-\ ](?:second|minute)\ mark\b | \b\d{1,4}\ (?:seconds|minutes)\ into\b
+    | (?-i:\b[ELSV]\d{1,4}\b)
+    | \b(?:segment|shot|clue|line)\ \#?\d{1,4}\b
+    | (?:(?<=\bthe\ )|(?<=\bthis\ ))(?:script|transcript|sound\ log|entity\ list|clue\ group)\b
+    | \b(?:provided|given|visual|audio)\ (?:description|analysis|clue|segment)s?\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Options are rotated for the judge and moved at export, so none may point at another.
+_POINTS_AT_OTHERS = re.compile(r"(?i:\b(?:all|none|both|neither) of the above\b)|\b[A-D] (?:and|or) [A-D]\b")
+_FORMS = {
+    "a negation": re.compile(r"\b(?:no|not|never|nothing|nobody|neither)\b|n['’]t\b", re.IGNORECASE),
+    "a number in digits": re.compile(r"\d"),
+}
+_NOTICEABLE_CHARACTERS = 10  # "Red" beside "Yellow" gives nothing away, whatever the ratio.
+
+
+def both_modalities(item: Item, _: CheckSettings) -> Verdict:
+    missing = sorted({"audio", "visual"} - {proof.modality for proof in item.evidence})
+    return _verdict("evidence", missing and f"It cites no {' and no '.join(missing)} evidence.")
+
+
+def clean_text(item: Item, _: CheckSettings) -> Verdict:
+    """A clock that reads 10:30, or a V8 engine, is the video's own and may be named."""
+    if not (item.question.strip() and item.answer.strip()):
+        return _verdict("text", "The question or the answer is empty.")
+    in_video = " ".join(proof.text for proof in item.evidence).casefold()
+    texts = "\n".join((item.question, item.answer, *(item.options or [])))
+    found = next((text for text in _BACKSTAGE.findall(texts) if text.casefold() not in in_video), None)
+    return _verdict("text", found and f'It says "{found}", but a viewer has no times, ids or script.')
+
+
+def distinct_options(item: Item, _: CheckSettings) -> Verdict:
+    if item.format == "open":
+        return _verdict("options", None)
+    options, index = item.options or [], item.answer_index
+    spellings = {" ".join(option.casefold().split()).strip(".!") for option in options}
+    fault = None
+    if len(options) < 2 or index is None or not 0 <= index < len(options) or options[index] != item.answer:
+        fault = "The answer is not one of two or more options."
+    elif len(spellings - {""}) < len(options):
+        fault = "Two options say the same, or one is empty."
+    elif any(map(_POINTS_AT_OTHERS.search, options)):
+        fault = "An option refers to other options."
+    return _verdict("options", fault)
+
+
+def option_length(item: Item, settings: CheckSettings) -> Verdict:
+    lengths = [max(len(option), 1) for option in _wrong_options(item)]
+    if not lengths:
+        return _verdict("length", None)
+    right = len(item.answer)
+    if right >= min(lengths):
+        nearest, limit, way = max(lengths), settings.max_length_ratio, "longer"
+        stands_out = right > nearest * limit
+    else:
+        nearest, limit, way = min(lengths), settings.min_length_ratio, "shorter"
+        stands_out = right < nearest * limit
+    stands_out &= abs(right - nearest) >= _NOTICEABLE_CHARACTERS
+    fault = f"The right option is much {way} than all the others."
+    return _verdict("length", stands_out and fault, right / nearest, limit)
+
+
+def shared_wording(item: Item, settings: CheckSettings) -> Verdict:
+    if item.events:  # An order repeats the question's events by design.
+        return _verdict("wording", None)
+    asked, answer = content_words(item.question), content_words(item.answer)
+    if not item.options:
+        given_away = len(answer) > 1 and answer <= asked
+        return _verdict("wording", given_away and "The question already holds every word of the answer.")
+    rival = max((len(asked & content_words(option)) for option in _wrong_options(item)), default=0)
+    lead = len(asked & answer) - rival
+    fault = f"The right option stands out by echoing the question: {', '.join(sorted(asked & answer))}."
+    return _verdict("wording", lead > settings.max_shared_words and fault, lead, settings.max_shared_words)
+
+
+def odd_one_out(item: Item, settings: CheckSettings) -> Verdict:
+    wrong = _wrong_options(item)
+    if len(wrong) < 3:
+        return _verdict("odd_one_out", None)
+    for name, form in _FORMS.items():
+        marked = bool(form.search(item.answer))
+        if all(bool(form.search(option)) != marked for option in wrong):
+            return _verdict("odd_one_out", f"Only the right option {'holds' if marked else 'lacks'} {name}.")
+    among_wrong = min(_likeness(*pair) for pair in combinations(wrong, 2))
+    oddness = among_wrong - max(_likeness(item.answer, option) for option in wrong)
+    fault = "The wrong options are variations of each other, and the right one stands apart."
+    return _verdict("odd_one_out", oddness > settings.max_oddness and fault, oddness, settings.max_oddness)
+
+
+def not_repeated(item: Item, others: Iterable[Item], settings: CheckSettings) -> Verdict:
+    twin = next((other for other in others if repeats(item, other, settings.duplicate_similarity)), None)
+    if twin is None:
+        return _verdict("duplicate", None)
+    return Verdict(check="duplicate", outcome="reject", reason="It repeats another.", proof={"of": twin.id})
+
+
+ALL_RULES: tuple[Rule, ...] = (
+    both_modalities,
+    clean_text,
+    distinct_options,
+    option_length,
+    shared_wording,
+    odd_one_out,
+)
+
+
+def _wrong_options(item: Item) -> list[str]:
+    return [option for option in item.options or [] if option != item.answer]
+
+
+def _likeness(first: str, second: str) -> float:
+    words, other = content_words(first), content_words(second)
+    return len(words & other) / max(len(words | other), 1)
+
+
+def _verdict(
+    check: str, fault: object, value: float | None = None, threshold: float | None = None
+) -> Verdict:
+    """`fault` is a sentence, or anything false."""
+    return Verdict(
+        check=check,
+        outcome="reject" if fault else "pass",
+        reason=str(fault or ""),
+        value=None if value is None else round(value, 2),
+        threshold=threshold,
+    )
