@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 from collections.abc import Mapping, Sequence
 
@@ -9,10 +10,10 @@ from google import genai
 from google.auth.exceptions import GoogleAuthError
 from google.genai import types
 
-from ...schemas.errors import UsageError, VideoError
+from ...schemas.errors import CluereelError, UsageError, VideoError
 from ...schemas.requests import Media, Reply, Request
 from ...schemas.settings import Settings
-from ..backend import MediaLoader
+from ..backend import MediaLoader, Transient
 from ..connections import allow_many_connections
 from .access import is_configured, uses_vertex
 from .batches import Batches
@@ -23,6 +24,9 @@ from .marks import Marks
 from .uploads import VideoUploads
 from .wire import Json, contents, generation_config, media_in, media_part, read_reply
 
+log = logging.getLogger(__name__)
+
+_CLOSE_TIMEOUT_S = 60.0
 # Flex answers within 1 to 15 minutes.
 _TIMEOUTS_S = {"standard": 300.0, "flex": 1200.0}
 # Of 20 MB a request, after base64 and with room for the prompt.
@@ -41,7 +45,7 @@ class GeminiBackend:
         self._client = _open_client()
         marks = Marks(owner)
         self._store = FileStore(self._client.aio, marks)
-        self._uploads = VideoUploads(self._store, load_media, marks.for_process())
+        self._uploads = VideoUploads(self._store, load_media, marks.own)
         self._batches = Batches(self._client.aio, self._store, marks, load_media)
         allow_many_connections()
 
@@ -58,8 +62,11 @@ class GeminiBackend:
 
     async def close(self) -> None:
         try:
-            await self._uploads.release_all()
-            await self._store.tidy()
+            async with asyncio.timeout(_CLOSE_TIMEOUT_S):
+                await self._uploads.release_all()
+                await self._store.tidy()
+        except (Transient, CluereelError, TimeoutError) as error:
+            log.warning("Some uploads may be left. They expire in 48 hours. %s", error)
         finally:
             await self._client.aio.aclose()
             self._client.close()

@@ -63,10 +63,10 @@ def classify(code: int, body: Any) -> Exception:
     message = redact(error.get("message", ""), *keys())
     details = [detail for detail in error.get("details", []) if isinstance(detail, dict)]
     said = f"Gemini answered {code}: {message}"
+    if code == 402 or (code == 429 and "credits are depleted" in message):
+        return Paused("credit", f"The Gemini account has no credit left. {said}")
     if code == 429:
         return _classify_quota(details, said)
-    if code == 402:
-        return Paused("credit", f"The Gemini account has no credit left. {said}")
     if code in (408, 409, 499) or code >= 500:
         return Transient(said, maybe_billed=code in (499, 504))
     if re.search(r"\bFile \S+ (or it may not exist|is not in an ACTIVE|not exist|not found)", message):

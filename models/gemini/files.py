@@ -12,7 +12,7 @@ from google.genai.client import AsyncClient
 
 from ...schemas.errors import CluereelError, VideoError
 from ..backend import Blob, Transient
-from .errors import FileGone, StoreFull, calling
+from .errors import FileGone, NotFound, StoreFull, calling
 from .jobs import is_open, list_jobs
 from .marks import Marks
 from .wire import Json, media_part
@@ -47,11 +47,13 @@ class FileStore:
         self._sweeping = asyncio.Lock()
         self._swept_s = float("-inf")
         self._undeleted: set[str] = set()
+        self._has_sent = False
 
     async def upload(self, load: Callable[[], Awaitable[Blob]], mark: str) -> Upload:
         """Returns once the file is usable. Raises StoreFull when deleting leftovers made no room."""
         async with self._sending:
             file = await self._send_or_make_room(await load(), mark)
+        self._has_sent = True
         upload = Upload(str(file.name), str(file.uri), str(file.mime_type))
         try:
             await self._wait_until_active(file)
@@ -71,9 +73,11 @@ class FileStore:
             log.warning("Could not list uploads to delete them. They expire in 48 hours. %s", error)
 
     async def tidy(self) -> None:
-        await self.delete(list(self._undeleted))
+        """At the end of a run: uploads whose receipt or deletion was lost, and those of crashed runs."""
+        if self._has_sent:
+            await self.delete(await self._leftovers(closing=True))
         if self._undeleted:
-            log.warning("Could not delete %d uploads. They expire in 48 hours.", len(self._undeleted))
+            raise Transient(f"Gemini did not delete {len(self._undeleted)} of them.")
 
     async def _send_or_make_room(self, blob: Blob, mark: str) -> types.File:
         try:
@@ -97,8 +101,8 @@ class FileStore:
             try:
                 async with calling(_CALL_TIMEOUT_S):
                     file = await self._client.files.get(name=str(file.name))
-            except FileGone:
-                raise
+            except (FileGone, NotFound):
+                raise FileGone("An upload vanished while Gemini was processing it.") from None
             except Transient:
                 continue  # A failed look is no reason to send the bytes again.
         if file.state == types.FileState.FAILED:
@@ -110,7 +114,7 @@ class FileStore:
         try:
             async with self._deleting, calling(_CALL_TIMEOUT_S):
                 await self._client.files.delete(name=name)
-        except FileGone:
+        except (FileGone, NotFound):
             pass
         except (Transient, CluereelError):
             return
@@ -125,18 +129,22 @@ class FileStore:
         async with self._sweeping:
             if time.monotonic() - self._swept_s < _SWEEP_INTERVAL_S:
                 return
-            files = await self._list()
-            jobs = await list_jobs(self._client)
-            ended, still_open = (
-                {self._marks.for_batch(str(job.display_name)) for job in jobs if is_open(job) == wanted}
-                for wanted in (False, True)
-            )
-            leftovers = self._undeleted | {
-                str(file.name)
-                for file in files
-                if file.create_time
-                and self._marks.is_left_over(file.display_name or "", file.create_time, ended, still_open)
-            }
+            leftovers = await self._leftovers(closing=False)
             log.info("Gemini's file store is full: deleting %d leftover uploads.", len(leftovers))
             await self.delete(leftovers)
             self._swept_s = time.monotonic()
+
+    async def _leftovers(self, *, closing: bool) -> set[str]:
+        marks = self._marks
+        files = [(str(f.name), f.display_name or "", f.create_time) for f in await self._list()]
+        jobs = await list_jobs(self._client) if any(marks.is_for_batch(mark) for _, mark, _ in files) else []
+        # Open jobs come last, so they prevail over an ended job of the same label.
+        is_open_by_mark = {
+            marks.for_batch(str(j.display_name)): is_open(j) for j in sorted(jobs, key=is_open)
+        }
+        return self._undeleted | {
+            name
+            for name, mark, created in files
+            if (closing and mark == marks.own)
+            or (created and marks.is_left_over(mark, created, is_open_by_mark))
+        }

@@ -1,8 +1,10 @@
 """Each upload's display name says whose it is, which is all that survives a crash."""
 
+import os
 import socket
-from dataclasses import dataclass
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from secrets import token_hex
 
 import psutil
 
@@ -12,36 +14,38 @@ from ...schemas.digest import digest
 _ABANDONED_AFTER = timedelta(hours=12)
 
 
-@dataclass(frozen=True)
 class Marks:
-    owner: str
-
-    def for_process(self) -> str:
+    def __init__(self, owner: str) -> None:
         process = psutil.Process()
-        return f"{self._prefix}process {_machine()} {process.pid} {process.create_time():.0f}"
+        self._prefix = f"cluereel {owner} "
+        self._machine = _machine()
+        # The last word tells apart the runs of one process.
+        self.own = (
+            f"{self._prefix}process {self._machine} {process.pid} {process.create_time():.0f} {token_hex(4)}"
+        )
 
     def for_batch(self, label: str) -> str:
         return f"{self._prefix}batch {digest(label)}"
 
-    def is_left_over(
-        self, mark: str, created: datetime, ended_batches: set[str], open_batches: set[str]
-    ) -> bool:
+    def is_for_batch(self, mark: str) -> bool:
+        return mark.startswith(f"{self._prefix}batch ")
+
+    def is_left_over(self, mark: str, created: datetime, batch_is_open: Mapping[str, bool]) -> bool:
         """Whether the upload is this workspace's, and nothing can still need it."""
-        if not mark.startswith(self._prefix) or mark in open_batches:
+        if not mark.startswith(self._prefix):
             return False
+        if mark in batch_is_open:
+            return not batch_is_open[mark]
         match mark.removeprefix(self._prefix).split():
-            case ["process", machine, pid, started] if machine == _machine():
+            case ["process", machine, pid, started, _] if machine == self._machine:
                 return not _is_running(int(pid), float(started))
             case _:
-                return mark in ended_batches or datetime.now(UTC) - created > _ABANDONED_AFTER
-
-    @property
-    def _prefix(self) -> str:
-        return f"cluereel {self.owner} "
+                return datetime.now(UTC) - created > _ABANDONED_AFTER
 
 
 def _machine() -> str:
-    return digest(socket.gethostname(), length=8)
+    """Containers may share a host name and still not see each other's processes."""
+    return digest(socket.gethostname(), os.path.realpath("/proc/self/ns/pid").rpartition("/")[2], length=8)
 
 
 def _is_running(pid: int, started_s: float) -> bool:

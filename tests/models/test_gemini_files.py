@@ -73,6 +73,20 @@ async def test_a_failed_deletion_is_made_up_for_at_close(tmp_path):
     assert rig.standin.files == []
 
 
+async def test_closing_deletes_what_a_lost_receipt_or_a_crashed_run_left(tmp_path):
+    async with open_rig("gemini", tmp_path) as rig:
+        another_run = Marks("mine").own
+        _, _, _, machine, pid, *_ = another_run.split()
+        rig.standin.put_file(another_run, 1000)
+        rig.standin.put_file(f"cluereel mine process {machine} {pid} 0 earlier-holder-of-the-pid", 1000)
+        rig.standin.inject("lost", on="upload")
+        with pytest.raises(Transient):
+            await rig.ask(rig.media(), "Describe.")
+        await rig.ask(rig.media(), "Describe.")
+        assert len(rig.standin.files) == 4
+    assert marks_left(rig) == [another_run]
+
+
 async def test_a_waiting_request_holds_no_media(tmp_path, monkeypatch):
     load, blobs = Rig.load, []
 
@@ -155,7 +169,7 @@ async def test_a_large_medium_goes_in_chunks_but_not_to_vertex(tmp_path, monkeyp
 
 async def test_a_full_store_loses_only_our_own_leftovers(rig):
     mine, ours = Marks("mine"), "cluereel mine process"
-    machine = mine.for_process().split()[3]
+    machine = mine.own.split()[3]
     with subprocess.Popen([sys.executable, "-S", "-c", ""]) as ended:
         pass
     rig.standin.options.batch_s = HOUR_S
@@ -163,18 +177,18 @@ async def test_a_full_store_loses_only_our_own_leftovers(rig):
     await rig.ask(rig.media(seed=1), "Describe.", video_id="in-flight")
     for mark, age_s in [
         ("Holiday photos", 40 * HOUR_S),
-        (f"cluereel theirs process {machine} {ended.pid} 0", 40 * HOUR_S),
-        (f"{ours} elsewhere 7 0", HOUR_S),
-        (mine.for_process(), 20 * HOUR_S),
+        (f"cluereel theirs process {machine} {ended.pid} 0 run", 40 * HOUR_S),
+        (f"{ours} elsewhere 7 0 run", HOUR_S),
+        (mine.own, 20 * HOUR_S),
         (mine.for_batch("waiting"), 20 * HOUR_S),
         (mine.for_batch("being submitted"), 0),
     ]:
         rig.standin.put_file(mark, 1000, age_s)
     kept = marks_left(rig)
-    rig.standin.put_file(f"{ours} elsewhere 7 0", 1000, 20 * HOUR_S)
+    rig.standin.put_file(f"{ours} elsewhere 7 0 run", 1000, 20 * HOUR_S)
     rig.standin.put_file(mine.for_batch("never submitted"), 1000, 20 * HOUR_S)
     for _ in range(120):  # More than one page.
-        rig.standin.put_file(f"{ours} {machine} {ended.pid} 0", 1000)
+        rig.standin.put_file(f"{ours} {machine} {ended.pid} 0 run", 1000)
     rig.standin.options.storage_bytes = sum(file.size_bytes for file in rig.standin.files)
 
     assert (await rig.ask(rig.media(), "Describe.")).finish == "complete"

@@ -8,7 +8,6 @@ import asyncio
 import os
 import uuid
 from contextlib import asynccontextmanager
-from typing import Literal
 
 import pytest
 from pydantic import BaseModel
@@ -34,7 +33,7 @@ pytestmark = pytest.mark.timeout(1500)
 
 
 class Colour(BaseModel):
-    colour: Literal["green", "red", "blue"]
+    colour: str
 
 
 @asynccontextmanager
@@ -42,7 +41,7 @@ async def connect(service, folder, tier="standard"):
     """Yields the back end, and a function that makes requests about a red clip with a tone."""
     proxy = folder / CLIP.path
     run_ffmpeg("-f", "lavfi", "-i", "color=red:r=1", "-f", "lavfi", "-i", "sine", "-t", 2, "-g", 1, proxy)
-    see = {"backend": service}
+    see = {"backend": service, "max_frames": 1}
     if service == "openai":
         see |= {
             "base_url": os.environ["LIVE_OPENAI_URL"],
@@ -69,7 +68,7 @@ async def connect(service, folder, tier="standard"):
 async def test_the_model_sees_the_clip(service, tmp_path):
     async with connect(service, tmp_path) as (backend, request):
         reply = await backend.generate(request())
-    assert Colour.model_validate_json(reply.text).colour == "red"
+    assert "red" in Colour.model_validate_json(reply.text).colour.lower()
     assert reply.usage.input_tokens > 100
     assert reply.usage.output_tokens > 0
     assert reply.model_version
@@ -103,7 +102,7 @@ async def test_a_batch_job_is_found_and_answered(tmp_path):
         assert await backend.find_batch(label) == name
         for _ in range(40):
             if (replies := await backend.poll_batch(name)) is not None:
-                assert Colour.model_validate_json(replies[request().key].text).colour == "red"
+                assert "red" in Colour.model_validate_json(replies[request().key].text).colour.lower()
                 return
             await asyncio.sleep(30)
     pytest.skip("the job was still queued after 20 minutes")

@@ -48,6 +48,9 @@ async def test_tokens_come_from_the_media_text_and_schema_received(server, tmp_p
     await post(server.url, inline((tmp_path / "silence.m4a").read_bytes(), "audio/m4a"))
     seen = [(each.has_video, each.has_audio, each.audible) for call in server.requests for each in call.media]
     assert seen == [(True, True, True), (False, True, False)]
+    stretch = {"video_metadata": {"start_offset": "2s", "end_offset": "6s", "fps": 2}}
+    await post(server.url, inline(clip.read_bytes()) | stretch, media_resolution="MEDIA_RESOLUTION_HIGH")
+    assert server.requests[-1].input_tokens == 8 * 280 + 4 * 32
 
 
 async def test_a_prefix_is_cached_only_when_long_first_and_already_answered(server):

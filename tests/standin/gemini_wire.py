@@ -2,6 +2,7 @@
 
 import base64
 import re
+from dataclasses import replace
 
 from .media import see
 from .meter import PRICES
@@ -9,6 +10,7 @@ from .prompt import Prompt
 from .refusals import invalid, unknown_model
 
 MAX_OUTPUT_TOKENS = 65_536
+_HIGH_TOKENS_PER_FRAME = 280
 _SCHEMA_KEYWORDS = {
     *("$id", "$defs", "$ref", "$anchor", "type", "format", "title", "description", "enum", "items"),
     *("prefixItems", "minItems", "maxItems", "minimum", "maximum", "anyOf", "oneOf", "properties"),
@@ -42,7 +44,9 @@ def read_prompt(model, body, files, totals):
     )
     _check_config(model, config)
     contents = [body.get("systemInstruction", {}), *body.get("contents", [])]
-    parts = [_read_part(part, files, totals) for content in contents for part in content.get("parts", [])]
+    parts = [
+        _read_part(part, config, files, totals) for content in contents for part in content.get("parts", [])
+    ]
     if not any(parts):
         raise invalid("* GenerateContentRequest.contents: contents is not specified")
     return Prompt(
@@ -89,18 +93,32 @@ def _count_states(schema, definitions, within):
     return 1 + len(schema.get("enum", [])) + inner * schema.get("maxItems", 1)
 
 
-def _read_part(part, files, totals):
-    part = fields(part, "text inlineData fileData mediaProcessing mediaResolution")
+def _read_part(part, config, files, totals):
+    part = fields(part, "text inlineData fileData videoMetadata mediaProcessing mediaResolution")
     if "inlineData" in part:
         blob = fields(part["inlineData"], "data mimeType displayName")
         totals.uploaded_bytes += len(blob["data"])
-        return see(base64.urlsafe_b64decode(blob["data"]), blob.get("mimeType"))
-    if "fileData" in part:
+        seen = see(base64.urlsafe_b64decode(blob["data"]), blob.get("mimeType"))
+    elif "fileData" in part:
         uri = fields(part["fileData"], "fileUri mimeType")["fileUri"]
         if files is None or "/files/" not in uri:
             raise invalid(f"Unsupported file uri: {uri}")
-        return files.medium(uri.rpartition("/")[2])
-    return part.get("text", "")
+        seen = files.medium(uri.rpartition("/")[2])
+    else:
+        return part.get("text", "")
+    if "HIGH" in str(part.get("mediaResolution") or config.get("mediaResolution")):
+        seen = replace(seen, tokens_per_frame=_HIGH_TOKENS_PER_FRAME)
+    return _sampled(seen, part["videoMetadata"]) if "videoMetadata" in part else seen
+
+
+def _sampled(seen, metadata):
+    metadata = fields(metadata, "startOffset endOffset fps")
+    start_s = float(metadata.get("startOffset", "0s").removesuffix("s"))
+    end_s = min(seen.duration_s, float(metadata.get("endOffset", "infs").removesuffix("s")))
+    fps = metadata.get("fps", 1)
+    if not (0 <= start_s < end_s and 0 < fps <= 24):
+        raise invalid("Request contains an invalid argument.")
+    return replace(seen, duration_s=end_s - start_s, fps=fps, digest=f"{seen.digest} {start_s} {end_s} {fps}")
 
 
 def write_response(prompt, call, *, vertex=False):

@@ -32,10 +32,12 @@ class SeenMedia:
     has_audio: bool
     audible: bool
     digest: str
+    fps: float = 1.0
+    tokens_per_frame: int = TOKENS_PER_FRAME
 
     @property
     def video_tokens(self):
-        return TOKENS_PER_FRAME * max(1, round(self.duration_s)) * self.has_video
+        return self.tokens_per_frame * max(1, round(self.duration_s * self.fps)) * self.has_video
 
     @property
     def audio_tokens(self):
