@@ -1,0 +1,150 @@
+"""What was spent, by stage, model and video. The stored replies are the truth, and this is their index."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..schemas.requests import Reply
+from . import reservations
+from .counters import Counters
+from .processes import gone_holders
+from .reservations import Reservation, batch_jobs, reply_path
+from .workspace import Workspace
+
+# The workspace names the counters that are up to date with it. Any others are rebuilt before use.
+TOKEN = "counters/token"
+SUMS = ("requests", "cost_usd", "input_tokens", "cached_tokens", "output_tokens", "thinking_tokens")
+READERS = 16
+
+
+@dataclass
+class Spend:
+    requests: int = 0
+    cost_usd: float = 0.0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    thinking_tokens: int = 0
+
+    def add(self, sums: Sequence[Any]) -> None:
+        self.requests += sums[0]
+        self.cost_usd += sums[1]
+        self.input_tokens += sums[2]
+        self.cached_tokens += sums[3]
+        self.output_tokens += sums[4]
+        self.thinking_tokens += sums[5]
+
+
+@dataclass
+class Totals(Spend):
+    by_stage: dict[str, Spend] = field(default_factory=dict)
+    by_model: dict[str, Spend] = field(default_factory=dict)
+    by_video: dict[str, Spend] = field(default_factory=dict)
+    unconfirmed_usd: float = 0.0  # The most that requests without a reply may have cost. Not in `cost_usd`.
+    batch_reserved_usd: float = 0.0  # The most that unfinished Batch jobs will cost.
+
+
+def totals(workspace: Workspace) -> Totals:
+    """Writes nothing. Without up-to-date counters it reads every stored reply, which is slow."""
+    result = Totals()
+    with closing(Counters(workspace, read_only=True)) as counters, counters.transaction():
+        if _is_current(counters):
+            rows = counters.rows(f"SELECT video_id, stage, model, {', '.join(SUMS)} FROM ledger")
+            held = dict(counters.rows("SELECT state, SUM(usd) FROM reservations GROUP BY state"))
+            result.unconfirmed_usd = held.get("lost", 0.0)
+            result.batch_reserved_usd = held.get("submitted", 0.0)
+            for holder in gone_holders(counters):
+                for reservation, reply in _left_open(counters, holder):
+                    if reply:
+                        rows.append(_row(reservation.video_id, reply))
+                    else:
+                        result.unconfirmed_usd += reservation.usd
+        else:
+            rows = _stored_rows(workspace)
+    videos, stages, models = defaultdict(Spend), defaultdict(Spend), defaultdict(Spend)
+    for video_id, stage, model, *sums in rows:
+        for spend in (result, videos[video_id], stages[stage], models[model]):
+            spend.add(sums)
+    result.by_video, result.by_stage, result.by_model = (
+        dict(sorted(group.items())) for group in (videos, stages, models)
+    )
+    return result
+
+
+def book(counters: Counters, reservation: Reservation, reply: Reply) -> None:
+    """Turn a reservation into spending. A second call for the same one does nothing."""
+    if not reservations.drop(counters, reservation):
+        return
+    _enter(counters, [_row(reservation.video_id, reply)])
+    if reply.cost_usd:
+        cost, run_id = reply.cost_usd, reservation.run_id
+        counters.execute("UPDATE runs SET spent_usd = spent_usd + ? WHERE id = ?", cost, run_id)
+        counters.execute(
+            "UPDATE earmarks SET left_usd = left_usd - ? WHERE run_id = ? AND video_id = ?",
+            cost,
+            run_id,
+            reservation.video_id,
+        )
+
+
+def close_account(counters: Counters, holder: str) -> None:
+    """Book what a process stored but did not live to book. What it still awaited may have been billed."""
+    for reservation, reply in _left_open(counters, holder):
+        if reply:
+            book(counters, reservation, reply)
+        else:
+            reservations.lose(counters, reservation)
+
+
+def bring_up_to_date(counters: Counters) -> None:
+    """Rebuild the counters from the workspace, if they are new or another database has served it since."""
+    if _is_current(counters):
+        return
+    workspace = counters.workspace
+    counters.start_afresh()
+    _enter(counters, _stored_rows(workspace))
+    for job in batch_jobs(workspace):
+        for reservation in job.reservations:
+            if not workspace.exists(reply_path(reservation.video_id, reservation.key)):
+                reservations.add(counters, reservation, "submitted", None)
+    token = uuid.uuid4().hex
+    counters.execute("INSERT INTO meta VALUES (?)", token)
+    workspace.write_bytes(TOKEN, token.encode())
+
+
+def _is_current(counters: Counters) -> bool:
+    token = counters.workspace.read_bytes(TOKEN)
+    return counters.has_tables() and counters.value("SELECT token FROM meta").encode() == token
+
+
+def _row(video_id: str, reply: Reply) -> tuple[Any, ...]:
+    used = reply.usage
+    tokens = used.input_tokens, used.cached_tokens, used.output_tokens, used.thinking_tokens
+    return video_id, reply.stage, reply.model, 1, reply.cost_usd, *tokens
+
+
+def _enter(counters: Counters, rows: Iterable[tuple[Any, ...]]) -> None:
+    sql = (
+        "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (video_id, stage, model)"
+        f" DO UPDATE SET {', '.join(f'{name} = ledger.{name} + excluded.{name}' for name in SUMS)}"
+    )
+    for row in rows:
+        counters.execute(sql, *row)
+
+
+def _stored_rows(workspace: Workspace) -> Iterator[tuple[Any, ...]]:
+    for video_id in workspace.names("videos"):
+        folder = f"videos/{video_id}/replies"
+        for reply in workspace.read_many((f"{folder}/{name}" for name in workspace.names(folder)), Reply):
+            yield _row(video_id, reply)
+
+
+def _left_open(counters: Counters, holder: str) -> list[tuple[Reservation, Reply | None]]:
+    left = reservations.find(counters, "holder = ? AND state = 'open'", holder)
+    with ThreadPoolExecutor(READERS) as pool:  # On S3 each read is a round trip.
+        replies = pool.map(lambda one: counters.workspace.read(reply_path(one.video_id, one.key), Reply), left)
+        return list(zip(left, replies, strict=True))
