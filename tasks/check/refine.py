@@ -27,11 +27,7 @@ async def refine(job: Job, script: Script, questions: QuestionSet) -> QuestionSe
         return await writer.rewrite(job, script, failed) if failed else []
 
     async def top_up() -> list[Item]:
-        # An item whose check could not run may yet pass, so nobody pays to replace it.
-        held = [
-            item.model_copy(update={"state": "accepted"}) if item.state == "error" else item for item in items
-        ]
-        return await writer.top_up(job, script, QuestionSet(clues=questions.clues, items=held))
+        return await writer.top_up(job, script, QuestionSet(clues=questions.clues, items=items))
 
     rounds = [repair] * settings.repair_rounds + [top_up] * settings.top_up_rounds
     for number, write in enumerate(rounds, 1):

@@ -80,7 +80,8 @@ def option_length(item: Item, settings: CheckSettings) -> Verdict:
 def shared_wording(item: Item, settings: CheckSettings) -> Verdict:
     if item.events:  # An order repeats the question's events by design.
         return _verdict("wording", None)
-    asked, answer = content_words(item.question), content_words(item.answer)
+    conclusion = item.answer if item.options else item.answer.removesuffix(item.reasoning)
+    asked, answer = content_words(item.question), content_words(conclusion)
     if not item.options:
         given_away = len(answer) > 1 and answer <= asked
         return _verdict("wording", given_away and "The question already holds every word of the answer.")
