@@ -15,6 +15,7 @@ MAX_TABLE_BYTES = 64_000_000
 MAX_LINES_ABOVE_HEADER = 30
 MAX_LINES_PER_ROW = 200
 SEPARATORS = ",\t;|"
+FENCE = "```"  # Around text that was copied from a chat or a README.
 _END = "\0"  # No text holds it.
 Rows = Iterator[tuple[int, dict[str, Any]]]
 OnFault = Callable[[int, str], None]
@@ -74,7 +75,7 @@ def plain_lines(text: str) -> Iterator[tuple[int, str]]:
         value = content.strip().rstrip(",;").strip()
         if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
             value = value[1:-1]
-        if value and not value.startswith("#"):
+        if value and not value.startswith(("#", FENCE)):
             yield line, value
 
 
@@ -102,7 +103,7 @@ def _delimited_rows(text: str, skipped: int, separator: str, on_fault: OnFault) 
     rows = _split_rows(text, skipped, separator, on_fault)
     _, header = next(rows, (0, []))
     for line, cells in rows:
-        if cells == header or (cells and cells[0].startswith("# ")):
+        if cells == header or (cells and cells[0].startswith(("# ", FENCE))):
             continue
         if len(header) == 1:
             cells = [separator.join(cells).rstrip(separator)]
@@ -123,7 +124,9 @@ def _split_rows(
         reader = csv.reader(chain(ahead, [_END]), delimiter=separator, skipinitialspace=True)
         try:
             cells = next(reader)
-        except csv.Error:  # A cell of over 128 kB.
+            if reader.line_num > 1:  # A later row's opening mark must not pass for the closing one.
+                next(csv.reader(lines[start : start + reader.line_num], reader.dialect, strict=True))
+        except csv.Error:
             cells = [_END]
         if cells and cells[-1].endswith(_END):
             on_fault(start + 1, "a quotation mark is left open, or a cell is too long.")
@@ -147,7 +150,7 @@ def _json_values(text: str, on_fault: OnFault) -> Iterator[tuple[int, Any]]:
     """One value a line, or the items of one array, which are numbered in place of lines."""
     whole = text.lstrip().startswith("[")
     for line, content in enumerate([text] if whole else io.StringIO(text), 1):
-        if not content.strip():
+        if not content.strip() or content.lstrip().startswith(("#", "//", FENCE)):
             continue
         try:
             value = json.loads(content.strip().removesuffix(","))

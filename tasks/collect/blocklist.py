@@ -1,5 +1,6 @@
 """Keeps named videos, such as a benchmark's, out of the dataset."""
 
+import os
 import re
 from pathlib import Path, PurePosixPath
 
@@ -8,25 +9,45 @@ from ...schemas.verdict import Verdict
 from ...schemas.video import Source
 from .content_ids import ID_LENGTH
 from .lists import read_list
-from .urls import is_web, platform_id, url_id
+from .places import Places
+from .urls import VIDEO_SUFFIXES, is_web, platform_id, url_id
 
 HEADINGS = ("video_id", "youtube_id", "sha256", "hash", "url", "video_url", "link", "video", "id")
 # The second form is a line of `sha256sum`.
 _HASH = re.compile(r"(?:sha256:)?([0-9a-f]{64})(?:\s.*)?", re.IGNORECASE)
+_PLATFORM_ID = re.compile(r"[\w-]{11}")
 
 
 class Blocklist:
-    def __init__(self, file: str | None) -> None:
+    def __init__(self, location: str | None) -> None:
+        """From a list file, or from a folder of the videos themselves."""
+        self.files: list[Path] = []
         self._names: set[str] = set()
-        for row in read_list(Path(file).expanduser(), HEADINGS) if file else ():
+        if not location:
+            return
+        path = Path(location).expanduser()
+        if _holds_video(path):
+            self._add_files(path)
+            return
+        for row in read_list(path, HEADINGS):
             if row.fault:  # A row that is skipped would let a benchmark video through.
-                raise UsageError(f"{file}, line {row.line}: {row.fault}")
+                raise UsageError(f"{path}, line {row.line}: {row.fault}")
             if hashed := _HASH.fullmatch(row.value):
                 self._names.add(hashed[1][:ID_LENGTH].lower())
             elif is_web(row.value):
                 self._names |= {url_id(row.value), platform_id(row.value) or row.value}
+            elif _holds_video(named := path.parent / os.path.expanduser(row.value)):
+                self._add_files(named)
             else:
                 self._names |= _spellings(row.value)
+
+    def _add_files(self, path: Path) -> None:
+        found = [Path(place.location) for place in Places().expand(str(path))]
+        self.files += found
+        # A name such as 1.mp4 says nothing, so only the platform ids in the names count.
+        self._names |= {
+            name for file in found for name in _spellings(file.name) if _PLATFORM_ID.fullmatch(name)
+        }
 
     def __bool__(self) -> bool:
         return bool(self._names)
@@ -40,6 +61,10 @@ class Blocklist:
         listed = sorted(name for name in names if name and name in self._names)
         reason = f"{listed[0]} is on the blocklist" if listed else ""
         return [Verdict(check="blocklist", outcome="reject", reason=reason)] if listed else []
+
+
+def _holds_video(path: Path) -> bool:
+    return os.path.isdir(path) or (path.suffix.lower() in VIDEO_SUFFIXES and os.path.isfile(path))
 
 
 def _spellings(name: str) -> set[str]:

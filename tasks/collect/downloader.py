@@ -16,11 +16,11 @@ from ...media.probe import probe
 from ...schemas.errors import VideoError
 from ...schemas.settings import Settings
 from ...schemas.video import Source
-from .offers import Info, Offer, make_offer
+from .offers import Offer, make_offer
 from .pacing import Pacer
 from .scratch import scratch_folder
 from .urls import VIDEO_SUFFIXES, full_url
-from .ytdlp import Client, backoff_s
+from .ytdlp import Client, Info, backoff_s, protocol_of
 
 T = TypeVar("T")
 OFFER_LIFE_S = 3600
@@ -117,7 +117,7 @@ class Downloader:
         # A server that states no length can close early unnoticed, and an error page can come with a 200.
         probe(parts[0], settings.media)
         picture = offer.streams[0]
-        if len(parts) == 1 and not (picture.get("fragments") or "m3u8" in str(picture.get("protocol"))):
+        if len(parts) == 1 and not (picture.get("fragments") or protocol_of(picture) == "m3u8_native"):
             suffix = f".{picture.get('ext')}".lower()
             return parts[0].rename(scratch / f"original{suffix if suffix in VIDEO_SUFFIXES else '.mp4'}")
         return _join(parts, offer.streams, settings)

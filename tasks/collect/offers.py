@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel
-from yt_dlp.utils import determine_protocol
 
 from ...media.languages import language_code
 from ...schemas.errors import VideoError
@@ -14,10 +13,10 @@ from ...schemas.verdict import Verdict
 from ..filter.rules import duration_verdict, resolution_verdict
 from .lists import tidy
 from .urls import is_web, platform_id
+from .ytdlp import Info, protocol_of
 
-Info = dict[str, Any]
 # The others need an outside program. Plain files come first, as they take the fewest requests.
-PROTOCOLS = ("https", "http", "http_dash_segments", "m3u8_native", "m3u8")
+PROTOCOLS = ("https", "http", "http_dash_segments", "m3u8_native")
 ORIGINAL_TRACK = 10  # yt-dlp's `language_preference`.
 GOOD_AUDIO_KBPS = 96
 MAX_TAGS = 50
@@ -112,7 +111,7 @@ def _choose_streams(info: Info, wanted: FilterSettings) -> list[Info]:
         stream
         for stream in offered
         if is_web(stream.get("url") or "")
-        and determine_protocol(stream) in PROTOCOLS
+        and protocol_of(stream) in PROTOCOLS
         and stream.get("has_drm") is not True
     ]
     pictures = [stream for stream in usable if stream.get("vcodec") != "none"]
@@ -175,7 +174,7 @@ def _picture_cost(stream: Info, wanted: FilterSettings) -> tuple[float, ...]:
     # H.264 decodes several times faster than AV1, and every trainer reads it.
     codec = str(stream.get("vcodec"))
     codec_cost = 0 if codec.startswith(("avc", "h264")) else 2 if codec.startswith("av01") else 1
-    protocol_cost = max(1, PROTOCOLS.index(determine_protocol(stream)))
+    protocol_cost = max(1, PROTOCOLS.index(protocol_of(stream)))
     return (_is_damaged(stream), *fit, codec_cost, protocol_cost, number(stream.get("fps")) or 0, kbps)
 
 

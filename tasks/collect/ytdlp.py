@@ -35,6 +35,12 @@ def is_playlist(info: Info) -> bool:
     return info.get("_type") in ("playlist", "multi_video")
 
 
+def protocol_of(stream: Any) -> str:
+    """Plain `m3u8` would be downloaded by ffmpeg."""
+    protocol = determine_protocol(stream)
+    return "m3u8_native" if protocol == "m3u8" else protocol
+
+
 class Client:
     """For use from several threads. Once a site throttles, it sends no further request to any site."""
 
@@ -85,11 +91,12 @@ class Client:
         self, stream: Info, target: Path, most_bytes: int, cancel: threading.Event | None = None
     ) -> None:
         """Download one format or caption track. `target` exists only once it is whole."""
-        protocol = determine_protocol(stream).replace("m3u8_native", "m3u8").replace("m3u8", "m3u8_native")
         with self._session(most_bytes, cancel) as session:
             session.total_limit = most_bytes
             headers = {**session.params["http_headers"], **(stream.get("http_headers") or {})}
-            success, _ = session.dl(str(target), {**stream, "protocol": protocol, "http_headers": headers})
+            success, _ = session.dl(
+                str(target), {**stream, "protocol": protocol_of(stream), "http_headers": headers}
+            )
         if not success or not target.exists():
             raise VideoError("download", "The download did not finish.")
 

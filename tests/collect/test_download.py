@@ -17,9 +17,11 @@ from cluereel.store.originals import original
 from cluereel.tasks.collect import urls
 from cluereel.tasks.collect.blocklist import Blocklist
 from cluereel.tasks.collect.fetch import captions, discard, fetch, inspect
+from cluereel.tasks.collect.footage import blocked_footage
 from cluereel.tasks.collect.pacing import Pacer
 from cluereel.tasks.collect.sources import resolve_sources
 from cluereel.tasks.collect.urls import web_source
+from cluereel.tasks.filter.measure import measure
 from tests.clips import make_clip
 from tests.factories import open_job
 from tests.video_site import VideoSite
@@ -255,6 +257,17 @@ async def test_the_blocklist_matches_ids_urls_names_and_hashes(site, job_for, tm
         blocked = job.runtime.shared(Blocklist, str(blocklist))
         assert blocked.verdicts(web_source("https://youtu.be/JjQDik3yNhA"))
         assert not blocked.verdicts(web_source("https://youtu.be/JjQDik3yNhB"))
+
+
+async def test_the_blocklist_knows_a_rescaled_copy_of_its_files(site, job_for, tmp_path):
+    make_clip(tmp_path / "benchmark" / "1.mp4", seed=0, size=(320, 180))
+    (tmp_path / "benchmark" / "2.mp4").write_text("damaged")
+    found = []
+    for page in (site.add("copy"), site.add("other")):
+        async with job_for(page, filter={"blocklist": str(tmp_path / "benchmark")}) as job:
+            await measure(job, lambda: fetch(job))
+            found.append([verdict.reason for verdict in await blocked_footage(job)])
+    assert found == [["it shares its footage with 1.mp4"], []]
 
 
 async def test_own_files_are_never_touched_and_a_lost_or_changed_one_is_told(tmp_path):

@@ -48,5 +48,5 @@ def test_what_cannot_be_read_is_named(tmp_path, monkeypatch, data, said):
 
 def test_an_open_quotation_mark_costs_only_its_own_row(tmp_path):
     faults = []
-    rows = read(tmp_path, 'start,label\n1,"a\n2,b\n', on_fault=lambda line, _: faults.append(line))
+    rows = read(tmp_path, 'start,label\n1,"a\n2,"b"\n', on_fault=lambda line, _: faults.append(line))
     assert faults == [2] and rows == [(3, {"start_s": "2", "label": "b"})]

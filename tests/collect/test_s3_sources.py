@@ -1,0 +1,80 @@
+"""Real s3fs against moto on loopback."""
+
+import pytest
+from moto.server import ThreadedMotoServer
+
+from cluereel.schemas.errors import UsageError, VideoError
+from cluereel.schemas.settings.load import load_settings
+from cluereel.schemas.video import VideoRecord
+from cluereel.store.originals import original, s3_filesystem
+from cluereel.store.workspace import Workspace
+from cluereel.tasks.collect import content_ids
+from cluereel.tasks.collect.fetch import discard, fetch
+from cluereel.tasks.collect.sources import resolve_sources
+from cluereel.tasks.collect.urls import web_source
+from tests.factories import open_job
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.get_host_and_port()[1]}")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "test")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "test")
+    type(s3_filesystem()).clear_instance_cache()
+    (fs := s3_filesystem()).mkdir("sources")
+    yield fs
+    fs.rm("sources", recursive=True)
+    type(fs).clear_instance_cache()
+    server.stop()
+
+
+async def test_a_prefix_gives_its_videos_by_content_and_is_only_read(s3, tmp_path, monkeypatch):
+    objects = {"a [1].mp4": b"a", "deep/b.MOV": b"b", "copy.mp4": b"a", "notes.txt": b"c"}
+    objects |= {"ws/workspace.json": b"{}", "ws/videos/v/proxy.mp4": b"d"}
+    for key, data in objects.items():
+        s3.pipe_file(f"sources/raw/{key}", data)
+    s3.pipe_file("sources/raw-other/e.mp4", b"e")
+    (local := tmp_path / "a.mp4").write_bytes(b"a")
+    async with open_job(tmp_path / "workspace") as job:
+        first, second = resolve_sources(["s3://sources/raw", str(local)], job.workspace, job.settings)
+        assert (first.title, second.location) == ("a [1]", "s3://sources/raw/deep/b.MOV")
+
+        with monkeypatch.context() as patch:
+            patch.setattr(content_ids, "_ids_by_stamp", {})
+            patch.setattr(type(s3), "open", lambda *_, **__: pytest.fail("hashed again"))
+            assert list(resolve_sources([second.location], job.workspace, job.settings)) == [second]
+
+        job.record = VideoRecord(source=first)
+        async with fetch(job) as copy:
+            assert copy.read_bytes() == b"a"
+        await discard(job)
+        assert not copy.exists() and original(job.workspace, job.record) == first.location
+        s3.rm_file(first.location)
+        with pytest.raises(VideoError, match="no longer there"):
+            async with fetch(job):
+                pass
+
+
+@pytest.mark.parametrize(
+    "text", ["s3://sources/nothing", "s3://no-such-bucket/a", "s3://key:secret@sources/a"]
+)
+def test_a_prefix_without_videos_is_wrong_usage(s3, text):
+    with pytest.raises(UsageError) as caught:
+        resolve_sources([text], None, load_settings())
+    assert "secret" not in str(caught.value)
+
+
+async def test_a_download_is_kept_in_a_workspace_on_s3(s3, site):
+    record = VideoRecord(source=web_source(site.add("a")))
+    async with open_job("s3://sources/ws", record=record) as job:
+        async with fetch(job) as copy:
+            assert copy.read_bytes() == (site.folder / "a.mp4").read_bytes()
+        assert (
+            original(Workspace("s3://sources/ws"), record)
+            == f"s3://sources/ws/videos/{record.id}/original.mp4"
+        )
+        await discard(job)
+        assert original(job.workspace, record) is None
