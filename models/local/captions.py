@@ -69,8 +69,15 @@ def in_sequence(captions: Sequence[str]) -> str:
     return first + "".join(f"{THEN}{_uncapitalised(caption)}" for caption in later)
 
 
+def is_caption(text: str) -> bool:
+    """Worded as the local model words it, rather than as a larger model's prose."""
+    return text.startswith(("A ", "An "))
+
+
 def as_phrase(caption: str) -> str:
     """Fit to follow a verb: `A boat is sailing.` becomes `a boat sailing`."""
+    if not is_caption(caption):
+        return f"a scene in which {_uncapitalised(caption.rstrip('.'))}"
     phrase = re.sub(r"(?<!that)(?<!which)(?<!who) (?:is|are)\b", "", caption.rstrip("."), count=1)
     phrase = re.sub(rf"(?<!that)(?<!which) ({_VERBS})\b(?= (?!and\b))", _participle, phrase, count=1)
     return _uncapitalised(phrase)

@@ -89,12 +89,10 @@ def _audio_guided(timeline: Timeline, line: Line, take: Take, draws: random.Rand
     return Moment(
         subtask="Audio-Guided",
         question=f"{cue} {quoted(line)}, what is on screen?",
-        answer=_sentence(take.phrase),
+        answer=take.sentence,
         reasoning=f"That is the picture {'for the whole' if throughout else 'at the start'} of the line.",
         evidence=_evidence(take.shot_at(line), line),
-        distractors=_distractors(
-            _sentence(take.phrase), [_sentence(other.phrase) for other in others], draws
-        ),
+        distractors=_distractors(take.sentence, [other.sentence for other in others], draws),
     )
 
 
@@ -156,7 +154,3 @@ def _change(before: Take, after: Take) -> str:
 
 def _said(line: Line) -> str:
     return f"“{line.text.rstrip(',;: ')}”"
-
-
-def _sentence(phrase: str) -> str:
-    return f"{phrase[0].upper()}{phrase[1:]}."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ...models.local.captions import BLANK, THEN, as_phrase
+from ...models.local.captions import BLANK, THEN, as_phrase, is_caption
 from ...models.local.words import PEOPLE, content_words, first_sentence
 from ...schemas.script import Line, Script, Shot, Span
 
@@ -25,7 +25,12 @@ class Take(Span):
 
     @property
     def phrase(self) -> str:
+        """Fit to follow "shows"."""
         return as_phrase(self.caption)
+
+    @property
+    def sentence(self) -> str:
+        return f"A{self.phrase[1:]}." if is_caption(self.caption) else self.caption
 
     def shot_at(self, span: Span) -> Shot:
         return max(self.shots, key=span.overlap_s)
