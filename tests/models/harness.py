@@ -63,7 +63,7 @@ class Rig:
 
 @asynccontextmanager
 async def open_rig(name, folder, standin=None, *, env=None, owner="mine", **spend):
-    """`name` is gemini, vertex or openai. Brings its own stand-in unless given one."""
+    """`name` is gemini, vertex, openai or local. Brings its own stand-in unless given one."""
     if standin is None:
         with StandIn() as own:
             async with open_rig(name, folder, own, env=env, owner=owner, **spend) as rig:
@@ -71,6 +71,8 @@ async def open_rig(name, folder, standin=None, *, env=None, owner="mine", **spen
         return
     if name == "openai":
         binding = Binding(backend="openai", name="served-model", base_url=f"{standin.url}/v1")
+    elif name == "local":
+        binding = Binding(backend="local")
     else:
         binding = Binding(backend="gemini", name=GEMINI_MODEL, thinking="low")
     rig = Rig(standin, binding, folder)

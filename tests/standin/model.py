@@ -98,7 +98,7 @@ def _compose(prompt, fault):
     if fault == "not_json" or not prompt.schema:
         return "I would rather describe this in prose."
     try:
-        content = compose(prompt.text, prompt.schema, prompt.media)
+        content = compose(prompt.text, prompt.schema, prompt.clips)
         return json.dumps(fault(content) if callable(fault) else content, ensure_ascii=False)
     except Exception as error:
         # Not a 500, which would be retried until the cause is hard to see.

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 CHARACTERS_PER_TOKEN = 4
@@ -28,6 +29,24 @@ class Prompt:
     @cached_property
     def media(self):
         return [part for part in self.parts if not isinstance(part, str)]
+
+    @property
+    def clips(self):
+        """The media, with each run of frames that follow their times taken as one clip."""
+        clips, second, in_run = [], None, False
+        for part in self.parts:
+            if isinstance(part, str):
+                time = re.fullmatch(r"(\d+):(\d\d)", part)
+                second = 60 * int(time[1]) + int(time[2]) if time else None
+                in_run &= bool(time)
+            elif second is None:
+                clips.append(part)
+                in_run = False
+            else:
+                earlier = clips.pop().digest if in_run else ""
+                clips.append(replace(part, duration_s=second + 1.0, digest=earlier + part.digest))
+                second, in_run = None, True
+        return clips
 
     @property
     def title(self):
