@@ -11,7 +11,7 @@ import ffmpeg
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ..schemas.measurements import SAMPLES_PER_S
+from ..schemas.measurements import SAMPLES_PER_S, TextLine
 from ..schemas.times import clock
 from .ffmpeg import REPEATABLE, file_url, running, safe_input
 
@@ -47,6 +47,23 @@ def video_frames(proxy: Path | bytes, seconds: Iterable[float] | None = None) ->
 def read_frames(proxy: Path | bytes, seconds: Iterable[float] | None = None) -> Iterator[Image.Image]:
     """As `video_frames`, in RGB."""
     return (frame.to_image() for frame in video_frames(proxy, seconds))
+
+
+def proof_frame(proxy: Path, second: int, lines: list[TextLine]) -> bytes:
+    """A JPEG of one second, with the lines that it shows outlined."""
+    picture = next(read_frames(proxy, [second]))
+    width, height = picture.size
+    for line in lines:
+        if line.second == second:
+            edges = (
+                line.left * width - 3,
+                line.top * height - 3,
+                line.right * width + 3,
+                line.bottom * height + 3,
+            )
+            ImageDraw.Draw(picture).rectangle(edges, outline="red", width=2)
+    picture.save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    return jpeg.getvalue()
 
 
 def audio_samples(audio: bytes) -> np.ndarray:

@@ -42,5 +42,13 @@ class TextLine(BaseModel):
 
 
 class SubtitleEvidence(BaseModel):
-    lines: list[TextLine] = []  # Different lines of speech that were shown in one place.
+    """The place in the picture that looks most like subtitles. docs/filters.md explains the points."""
+
+    points: float = 0
+    needed: float
+    lines: list[TextLine] = []
     frames_read: int = 0
+
+    @property
+    def found(self) -> bool:
+        return self.points >= self.needed

@@ -43,7 +43,7 @@ class FilterSettings(Section):
     creative_commons: bool = False
     """Keep only downloads under a Creative Commons licence."""
     blocklist: str | None = None
-    """A list file of platform ids, URLs and hashes of videos to keep out. It applies even with filters off."""
+    """A list file of ids, URLs and hashes of videos to keep out. It applies even with filters off."""
 
     @field_validator("language")
     @classmethod

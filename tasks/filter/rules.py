@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from ...media.scenes import scene_lengths_s
-from ...schemas.measurements import Measurements
+from ...media.signature import MIN_SHARED
+from ...schemas.measurements import Measurements, SubtitleEvidence
 from ...schemas.settings.filters import FilterSettings
+from ...schemas.times import clock
 from ...schemas.verdict import Verdict
 
 RESOLUTION_SLACK = 1.01  # Sites round to even sizes, so 480p may come as 852x478.
@@ -73,6 +75,29 @@ def scenes_verdict(measured: Measurements, settings: FilterSettings) -> Verdict:
         "the mean scene lasts too many seconds",
     )
     return by_length if by_count.outcome == "pass" and by_length.outcome == "reject" else by_count
+
+
+def subtitles_verdict(evidence: SubtitleEvidence) -> Verdict:
+    verdict = Verdict(
+        check="hard_subtitles", outcome="pass", value=evidence.points, threshold=evidence.needed
+    )
+    if evidence.found:
+        seconds = sorted({line.second for line in evidence.lines})
+        verdict.outcome = "reject"
+        verdict.reason = f"different lines of text share one place at {', '.join(map(clock, seconds))}"
+        verdict.proof = {"second": evidence.lines[0].second, "lines": evidence.model_dump()["lines"]}
+    return verdict
+
+
+def duplicate_verdict(original: str, shared: float) -> Verdict:
+    return Verdict(
+        check="duplicate",
+        outcome="reject",
+        reason=f"it shares its footage with {original}",
+        value=round(shared, 2),
+        threshold=MIN_SHARED,
+        proof={"similar_to": original},
+    )
 
 
 def measured_verdicts(measured: Measurements, settings: FilterSettings) -> list[Verdict]:

@@ -102,6 +102,6 @@ class Originals:
                 continue
             record = None if other in self._entered_here else self._workspace.record(other)
             if record is None or record.state != "rejected":
-                return Match(other, round(shared, 2))
+                return Match(other, shared)
             self._workspace.remove(f"{FOLDER}/{other}.json")  # A later threshold rejected it.
         return None
