@@ -73,10 +73,14 @@ def _reply(found, options, rng):
     """Reasons are about as long as the prompt allows, so that costs are not flattered."""
     answer, cites = found or ("", [])
     if answer and (not options or answer in options):
-        reason = "The moment that the question points at is here, and another passage holds the detail that it asks for."
+        reason = (
+            "The moment in the question is here, and another passage holds just the detail that it asks for."
+        )
         letter = LETTERS[options.index(answer)] if options else answer
         return {"reason": reason, "cites": cites, "answer": letter, "guess": False, "also": []}
-    reason = "Nothing here ties the moment that the question points at to any one answer, so several remain possible."
+    reason = (
+        "Nothing here ties the moment in the question to any one answer, so several of them remain possible."
+    )
     guess = rng.choice(LETTERS[: len(options)]) if options else ""
     return {"reason": reason, "cites": [], "answer": guess, "guess": True, "also": []}
 
