@@ -13,6 +13,7 @@ from ..models.catalog import binding_for
 from ..prompts.loader import Prompts
 from ..schemas.digest import digest
 from ..schemas.errors import Deferred, UsageError, VideoError
+from ..schemas.measurements import Measurements
 from ..schemas.requests import Media, Part, Reply, Request
 from ..schemas.settings import Settings
 from ..schemas.settings.models import Binding, Role
@@ -56,6 +57,12 @@ class Job:
     def prompts(self) -> Prompts:
         return self.runtime.shared(Prompts, self.settings.prompts.dir)
 
+    @property
+    def measured(self) -> Measurements:
+        if self.record.measurements is None:
+            raise VideoError("missing_file", "This needs the video itself, and only its labels are here.")
+        return self.record.measurements
+
     def binding(self, role: Role) -> Binding:
         return binding_for(self.settings.models, role)
 
@@ -65,9 +72,7 @@ class Job:
     def media(
         self, kind: Literal["both", "audio", "visual"], start_s: float = 0, end_s: float | None = None
     ) -> Media:
-        measured = self.record.measurements
-        if measured is None:
-            raise VideoError("missing_file", "This needs the video itself, and only its labels are here.")
+        measured = self.measured
         end_s = measured.duration_s if end_s is None else min(end_s, measured.duration_s)
         return Media(path=measured.proxy, kind=kind, start_s=start_s, end_s=end_s)
 

@@ -1,0 +1,98 @@
+"""The transcript and the sound log, from the sound alone."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...schemas.replies import SoundsReply, TimedText, TranscriptReply
+from ...schemas.script import Event, Line, Sound, Span, Transcript
+from ...schemas.times import clock, parse_time
+from ..job import Job, together
+from .windows import windows, with_overlap
+
+# Models round times, so an end this far past the recording is trimmed rather than paid for again.
+END_SLACK_S = 1.0
+SHORTEST_S = 0.2
+
+
+async def transcribe(job: Job) -> Transcript:
+    async def hear(window: Span) -> tuple[TranscriptReply, Span]:
+        clip = with_overlap(window, job.measured.duration_s)
+        reply = await job.ask(
+            "hear",
+            "script/transcript",
+            TranscriptReply,
+            {"duration_s": clip.duration_s},
+            shared=[job.media("audio", clip.start_s, clip.end_s)],
+            max_output_tokens=500 + round(25 * clip.duration_s),
+            check=lambda reply: timing_faults(reply.lines, clip.duration_s),
+        )
+        return reply, clip
+
+    parts = _audible_windows(job)
+    lines: list[Line] = []
+    languages: Counter[str] = Counter()
+    for window, (reply, clip) in zip(parts, await together(map(hear, parts)), strict=True):
+        # Windows time a line at their common edge differently, so go by what the last one kept.
+        heard_until_s = max([window.start_s - 1, *(line.end_s for line in lines)]) if window.start_s else 0
+        for event in _placed(reply.lines, clip):
+            if (event.start_s + event.end_s) / 2 >= heard_until_s and event.start_s < window.end_s:
+                lines.append(Line(**{**dict(event), "id": f"L{len(lines) + 1}"}))
+        if reply.language:
+            languages[reply.language.lower()] += len(reply.lines)
+    return Transcript(language=languages.most_common(1)[0][0] if lines and languages else None, lines=lines)
+
+
+async def log_sounds(job: Job) -> list[Sound]:
+    async def hear(window: Span) -> list[Event]:
+        reply = await job.ask(
+            "hear",
+            "script/sounds",
+            SoundsReply,
+            {"duration_s": window.duration_s},
+            shared=[job.media("audio", window.start_s, window.end_s)],
+            max_output_tokens=500 + round(15 * window.duration_s),
+            check=lambda reply: timing_faults(reply.sounds, window.duration_s),
+        )
+        return _placed(reply.sounds, window)
+
+    events = (event for heard in await together(map(hear, _audible_windows(job))) for event in heard)
+    return [Sound(**{**dict(event), "id": f"S{number}"}) for number, event in enumerate(events, 1)]
+
+
+def timing_faults(entries: Sequence[TimedText], duration_s: float) -> list[str]:
+    faults = []
+    previous_start_s = 0.0
+    for number, entry in enumerate(entries, 1):
+        try:
+            start_s, end_s = parse_time(entry.start), parse_time(entry.end)
+        except ValueError as error:
+            faults.append(f"Entry {number}: {error}.")
+            continue
+        if not entry.text.strip():
+            faults.append(f"Entry {number} has no text.")
+        if end_s < start_s:
+            faults.append(f"Entry {number} ends at {entry.end}, before its start at {entry.start}.")
+        if start_s > duration_s or end_s > duration_s + END_SLACK_S:
+            faults.append(f"Entry {number} runs to {entry.end}, past the end at {clock(duration_s, 1)}.")
+        if start_s < previous_start_s:
+            faults.append(f"Entry {number} starts at {entry.start}, before the entry above it.")
+        previous_start_s = start_s
+    return faults
+
+
+def _audible_windows(job: Job) -> list[Span]:
+    """None for silence, in which models invent speech."""
+    return windows(job.measured.duration_s, job.settings.script.window_s) if job.measured.audible else []
+
+
+def _placed(entries: Sequence[TimedText], clip: Span) -> list[Event]:
+    """On the video's clock, inside the clip, and never of zero length."""
+    events = []
+    for entry in entries:
+        start_s = max(clip.start_s, min(clip.start_s + parse_time(entry.start), clip.end_s - SHORTEST_S))
+        end_s = max(clip.start_s + parse_time(entry.end), start_s + SHORTEST_S)
+        text = " ".join(entry.text.split())
+        events.append(
+            Event(id="", start_s=round(start_s, 2), end_s=min(round(end_s, 2), clip.end_s), text=text)
+        )
+    return events
