@@ -1,0 +1,132 @@
+"""Questions from any benchmark, a model's answers to them, and the scores."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel
+
+from .settings.evaluate import Mode
+
+Outcome = Literal["right", "wrong", "unclear", "failed", "pending"]
+
+
+@dataclass(slots=True)
+class Question:
+    """Options carry no letters. An open question has none."""
+
+    id: str
+    question: str
+    answer: str
+    options: list[str] = field(default_factory=list)
+    answer_index: int | None = None
+    task: str = ""
+    level: str = ""
+    split: str = ""
+    history: list[dict[str, str]] = field(default_factory=list)
+    video: str = ""  # A path or name, or a video's id in the workspace.
+    clip: str = ""  # The name of a file that is already cut to the window, where a set has those.
+    start_s: float = 0
+    until_s: float | None = None  # Nothing later may be shown.
+    duration_s: float | None = None
+    unplayable: str = ""  # Why the window is not known.
+
+
+@dataclass
+class QuestionFile:
+    name: str
+    questions: list[Question] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unreadable_rows: int = 0
+
+
+class EvalReply(BaseModel):
+    answer: str
+
+
+class Prediction(BaseModel):
+    """`failed` and `pending` carry a `detail`; `pending` waits for budget or quota."""
+
+    id: str
+    mode: Mode
+    prediction: str = ""
+    outcome: Outcome = "pending"
+    detail: str = ""
+    duration_s: float | None = None  # Of what was shown.
+
+    @property
+    def ungraded(self) -> bool:
+        return self.outcome == "pending" and bool(self.prediction)
+
+
+class Share(BaseModel):
+    """A proportion, or a difference of two, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Score(BaseModel):
+    questions: int
+    accuracy: float
+    interval: tuple[float, float]
+    right: int
+    wrong: int
+    unclear: int
+    failed: int
+    pending: int
+
+
+class Group(BaseModel):
+    """The scores on some of the questions."""
+
+    questions: int
+    chance: float
+    modes: dict[Mode, Score]
+    gain: Share | None = None  # Both senses, over the better one alone.
+    compared: dict[Mode, Score] = {}
+    difference: dict[Mode, Share] = {}  # This model, less the one it is compared with.
+
+
+class EvalReport(Group):
+    set: str
+    model: str
+    compared_with: str | None = None
+    by_task: dict[str, Group] = {}
+    by_level: dict[str, Group] = {}
+    by_duration: dict[str, Group] = {}
+    failures: dict[str, int] = {}
+    notes: list[str] = []
+    cost_usd: float = 0
+    requests: int = 0
+    files: list[str] = []
+
+    @property
+    def exit_status(self) -> int:
+        scores = self.modes.values()
+        return 3 if any(score.pending for score in scores) else int(any(score.failed for score in scores))
+
+
+class Shortcuts(BaseModel):
+    """The accuracy of each strategy that never looks at the video."""
+
+    questions: int
+    chance: float
+    longest_option: float
+    shortest_option: float
+    best_position: float
+    word_overlap: float
+    typical_option: float
+    blind: float | None = None
+    intervals: dict[str, tuple[float, float]]
+    above_chance: list[str]
+    positions: dict[str, int]
+
+
+class AuditReport(Shortcuts):
+    file: str
+    judge: str | None = None
+    by_task: dict[str, Shortcuts] = {}
+    open_questions: int = 0
+    unreadable_rows: int = 0
+    notes: list[str] = []
