@@ -26,6 +26,12 @@ if TYPE_CHECKING:
     help="Also nested training subsets of these sizes.",
 )
 @setting_option(
+    "--videos",
+    setting="export.videos",
+    type=click.Choice(["copy", "link", "none"], case_sensitive=False),
+    help="For formats with videos. Default: copy.",
+)
+@setting_option(
     "--keep-all/--balance",
     setting="export.keep_all",
     help="Default: hold back duplicates, and what unbalances tasks or option lengths.",

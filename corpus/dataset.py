@@ -1,7 +1,7 @@
 """Decides what the dataset is, for every format, whatever the order in which videos finished."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -24,6 +24,8 @@ REASONS = {
     "duplicate": "nearly the same as another question",
     "task_mix": "their task far outnumbers the others",
     "option_length": "the right option was too often the longest or the shortest",
+    "no_video": "their original video is missing or has changed",
+    "no_sound": "their video has no sound track, which this format needs",
 }
 
 
@@ -137,7 +139,12 @@ class Dataset:
             notes=self.notes,
         )
 
-    def hold_back(self, rows: list[Row], ids: Iterable[str], reason: str) -> list[Row]:
+    def drop_videos(self, video_ids: Collection[str], reason: str) -> None:
+        """For a format that cannot use them. The other questions stay as they are in every format."""
+        rows = self.questions.rows
+        self.questions.rows = self._hold_back(rows, (r.id for r in rows if r.video_id in video_ids), reason)
+
+    def _hold_back(self, rows: list[Row], ids: Iterable[str], reason: str) -> list[Row]:
         unwanted = set(ids)
         kept = [row for row in rows if row.id not in unwanted]
         self.held_back += Counter({reason: len(rows) - len(kept)})
@@ -148,10 +155,10 @@ class Dataset:
         for video_id in self.records:
             accepted = {item.id: item for item in items_of(video_id) if item.state == "accepted"}
             rows += [self._spooled(item) for item in accepted.values()]
-        rows = self.hold_back(rows, (row.id for row in rows if row.video_id in self._leaking), "near_test")
+        rows = self._hold_back(rows, (row.id for row in rows if row.video_id in self._leaking), "near_test")
         if self.settings.split.require_review:
             unreviewed = (row.id for row in rows if row.split == "test" and not row.human_reviewed)
-            rows = self.hold_back(rows, unreviewed, "unreviewed")
+            rows = self._hold_back(rows, unreviewed, "unreviewed")
         return rows
 
     def _spooled(self, item: Item) -> Row:
@@ -169,7 +176,8 @@ class Dataset:
             query_s=item.query_s,
             split=self.splits[item.video_id],
             human_reviewed=any(v.check == "review" and v.outcome == "pass" for v in item.checks),
-            keep_order=bool(item.details.get("keep_order")),
+            # The probes of one changing question share their options.
+            keep_order=bool(item.details.get("keep_order")) or item.details.get("level") == 2,
             lot=blake2b(f"{self.settings.export.seed} {item.id}".encode(), digest_size=8).hexdigest(),
             offset=offset,
         )
@@ -180,13 +188,13 @@ class Dataset:
             return rows
         precious = {row.id for row in rows if row.split == "test" or row.human_reviewed}
         copies = find_duplicates(rows, similarity=settings.checks.duplicate_similarity, keep_first=precious)
-        rows = self.hold_back(rows, copies, "duplicate")
+        rows = self._hold_back(rows, copies, "duplicate")
         for split in SPLITS:
             surplus = task_surplus(
                 (r for r in rows if r.split == split), settings.export, settings.qa.weights
             )
-            rows = self.hold_back(rows, surplus, "task_mix")
-            rows = self.hold_back(rows, length_surplus(r for r in rows if r.split == split), "option_length")
+            rows = self._hold_back(rows, surplus, "task_mix")
+            rows = self._hold_back(rows, length_surplus(r for r in rows if r.split == split), "option_length")
         return rows
 
     def _mark_subsets(self) -> list[int]:

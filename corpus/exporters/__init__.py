@@ -12,6 +12,14 @@ if TYPE_CHECKING:
 # Format: "module:function", called as `function(dataset, folder)` to fill an empty folder.
 FORMATS = {
     "jsonl": "jsonl:write",
+    "llamafactory": "trainers:write_llamafactory",
+    "ms-swift": "trainers:write_ms_swift",
+    "vita": "trainers:write_vita",
+    "hf": "hugging_face:write",
+    "webdataset": "shards:write",
+    "lmms-eval": "lmms_eval:write",
+    "omnivideo": "omnivideo:write",
+    "csv": "spreadsheet:write",
 }
 
 

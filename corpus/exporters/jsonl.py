@@ -9,7 +9,7 @@ from ...schemas.video import Source
 from ..dataset import Dataset
 from .files import write_jsonl
 
-_QA_FIELDS = (
+QA_FIELDS = (
     *("id", "video_id", "task", "subtask", "format", "question", "answer", "reasoning", "options"),
     *("answer_index", "distractors", "events", "evidence", "checks", "origin", "human_reviewed"),
     *("split", "subset"),
@@ -23,7 +23,7 @@ def write(dataset: Dataset, folder: Path) -> None:
 
 
 def qa_row(entry: Entry) -> dict[str, Any]:
-    return {name: getattr(entry, name) for name in _QA_FIELDS}
+    return {name: getattr(entry, name) for name in QA_FIELDS}
 
 
 def provenance(source: Source) -> dict[str, str | None]:

@@ -1,7 +1,7 @@
 """What an export holds."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
@@ -15,6 +15,8 @@ def _thousands(size: Any) -> Any:
 class ExportSettings(Section):
     """What an export holds."""
 
+    videos: Literal["copy", "link", "none"] = "copy"
+    """How originals get into an export. `link` makes hard links where it can; `none` writes only the text."""
     keep_all: bool = False
     """On, nothing is held back as a duplicate, for the task mix or for its option lengths."""
     task_cap: float = Field(default=1.5, ge=1)
