@@ -59,9 +59,20 @@ class Transient(Exception):
 
 
 class RateLimited(Transient):
-    """A per-minute 429. `token_limit` is the quota, where the service named one on tokens."""
+    """A per-minute 429. The limits are the quotas that the service named as exceeded."""
 
-    def __init__(self, message: str, retry_s: float | None = None, token_limit: int | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        retry_s: float | None = None,
+        token_limit: int | None = None,
+        request_limit: int | None = None,
+    ) -> None:
         super().__init__(message)
         self.retry_s = retry_s
         self.token_limit = token_limit
+        self.request_limit = request_limit
+
+
+class NoRoom(RateLimited):
+    """The file store is full until other videos of this run end. Only this request should wait."""

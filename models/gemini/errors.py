@@ -102,9 +102,10 @@ def _classify_quota(details: list[dict[str, Any]], said: str) -> Exception:
     if closed := next((quota for quota, value in quotas.items() if value == "0"), None):
         return UsageError(f"This Gemini project has no quota for the model ({closed}). {said}")
     delays = (re.fullmatch(r"(\d+(?:\.\d+)?)s", str(detail.get("retryDelay"))) for detail in details)
-    limits = [int(value) for quota, value in quotas.items() if "Token" in quota and value.isdigit()]
+    limits = {quota: int(value) for quota, value in quotas.items() if value.isdigit()}
     return RateLimited(
         said,
         retry_s=next((float(delay[1]) for delay in delays if delay), None),
-        token_limit=min(limits, default=None),
+        token_limit=min((limits[quota] for quota in limits if "Token" in quota), default=None),
+        request_limit=min((limits[quota] for quota in limits if "Requests" in quota), default=None),
     )

@@ -5,7 +5,7 @@ from functools import partial
 
 from ...schemas.errors import Paused
 from ...schemas.requests import Media
-from ..backend import MediaLoader, RateLimited
+from ..backend import MediaLoader, NoRoom
 from .errors import StoreFull
 from .files import FileStore, Upload
 
@@ -52,7 +52,7 @@ class VideoUploads:
             others = (tasks.values() for other, tasks in self._videos.items() if other != video_id)
             if any(_result(task) for tasks in others for task in tasks):
                 message = "Gemini's file store is full until other videos of this run end."
-                raise RateLimited(message, retry_s=_STORE_FULL_WAIT_S) from None
+                raise NoRoom(message, retry_s=_STORE_FULL_WAIT_S) from None
             raise store_is_full() from None
 
     async def _drop(self, tasks: list[asyncio.Task[Upload]]) -> None:

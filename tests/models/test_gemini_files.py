@@ -10,7 +10,7 @@ import weakref
 
 import pytest
 
-from cluereel.models.backend import Blob, RateLimited, Transient
+from cluereel.models.backend import Blob, NoRoom, Transient
 from cluereel.models.connections import redact
 from cluereel.models.gemini import files
 from cluereel.models.gemini.marks import Marks
@@ -208,7 +208,7 @@ async def test_a_store_full_of_other_files_pauses(rig):
 async def test_a_store_full_of_videos_in_flight_waits_for_them(rig):
     await rig.ask(rig.media(), "Describe.", video_id="a")
     rig.standin.options.storage_bytes = rig.standin.files[0].size_bytes
-    with pytest.raises(RateLimited) as caught:
+    with pytest.raises(NoRoom) as caught:
         await rig.ask(rig.media(), "Describe.", video_id="b")
     assert caught.value.retry_s <= 60
     await rig.backend.release("a")

@@ -80,13 +80,13 @@ async def test_a_token_quota_gives_its_delay_and_its_limit(rig):
     assert (caught.value.retry_s, caught.value.token_limit) == (48, 1_000_000)
 
 
-async def test_a_request_quota_names_no_token_limit(rig):
+async def test_a_request_quota_gives_its_own_limit(rig):
     rig.standin.options.requests_per_window = 1
     await rig.ask()
     with pytest.raises(RateLimited) as caught:
         await rig.ask()
     assert 0 < caught.value.retry_s <= 60
-    assert caught.value.token_limit is None
+    assert (caught.value.request_limit, caught.value.token_limit) == (1, None)
 
 
 async def test_a_daily_quota_pauses_despite_a_short_delay(rig):
