@@ -22,7 +22,7 @@ TABLES = {
     "meta": "token TEXT",
     "holders": "id TEXT PRIMARY KEY, run_id TEXT, machine TEXT, pid BIGINT, started FLOAT, seen_at FLOAT",
     "claims": "video_id TEXT PRIMARY KEY, holder TEXT",
-    "runs": "id TEXT PRIMARY KEY, spent_usd FLOAT DEFAULT 0, exhausted TEXT",
+    "runs": "id TEXT PRIMARY KEY, spent_usd FLOAT DEFAULT 0, exhausted TEXT, deferring INTEGER DEFAULT 0",
     "earmarks": "run_id TEXT, video_id TEXT, holder TEXT, left_usd FLOAT, PRIMARY KEY (run_id, video_id)",
     "reservations": """id TEXT PRIMARY KEY, state TEXT, holder TEXT, run_id TEXT, video_id TEXT, key TEXT,
         stage TEXT, model TEXT, usd FLOAT""",

@@ -146,5 +146,7 @@ def _stored_rows(workspace: Workspace) -> Iterator[tuple[Any, ...]]:
 def _left_open(counters: Counters, holder: str) -> list[tuple[Reservation, Reply | None]]:
     left = reservations.find(counters, "holder = ? AND state = 'open'", holder)
     with ThreadPoolExecutor(READERS) as pool:  # On S3 each read is a round trip.
-        replies = pool.map(lambda one: counters.workspace.read(reply_path(one.video_id, one.key), Reply), left)
+        replies = pool.map(
+            lambda one: counters.workspace.read(reply_path(one.video_id, one.key), Reply), left
+        )
         return list(zip(left, replies, strict=True))

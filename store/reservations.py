@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from ..schemas.settings.models import Binding
+from ..schemas.settings.models import Binding, Role
 from .counters import Counters
 from .workspace import Workspace
 
@@ -33,6 +33,7 @@ class BatchJob(BaseModel):
     """Written before the job is submitted, and removed when its replies are stored."""
 
     label: str
+    role: Role
     binding: Binding
     reservations: list[Reservation]
     name: str | None = None
