@@ -37,12 +37,13 @@ class Request:
     reply_schema: dict[str, Any]
     max_output_tokens: int  # For the answer alone; the binding adds its allowance for thinking.
     attempt: int = 0
+    variant: Any = None  # Settings of the back end that change its reply.
     # What the prompt was rendered from, for models too small to follow a prompt.
     facts: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def key(self) -> str:
-        return digest(self.binding.identity(), self.parts, self.reply_schema, self.attempt)
+        return digest(self.binding.identity(), self.parts, self.reply_schema, self.attempt, self.variant)
 
 
 class Usage(BaseModel):

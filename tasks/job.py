@@ -128,6 +128,7 @@ class Job:
                     reply_schema=_reply_schema(kind),
                     max_output_tokens=max_output_tokens * room,
                     attempt=attempt,
+                    variant=self.settings.local.identity(prompt) if binding.backend == "local" else None,
                     facts=facts,
                 )
             )

@@ -10,6 +10,9 @@ from ..job import Job, chunks, together
 from .drafts import draft_faults, to_item
 from .plan import plan_for, task_types
 
+# With fewer, all segments are neighbours.
+SEGMENTS_FOR_CLUES = 3
+
 
 def has_writer(job: Job) -> bool:
     """No model that runs in the process can write a usable question."""
@@ -21,7 +24,7 @@ def split_by_steps(job: Job, script: Script) -> tuple[list[Brief], list[Brief]]:
     briefs = plan_for(job)
     if not job.settings.qa.clue_guided:
         return briefs, []
-    has_distant_segments = len(script.segments) >= 3
+    has_distant_segments = len(script.segments) >= SEGMENTS_FOR_CLUES
     return [b for b in briefs if not b.task.clue], [b for b in briefs if b.task.clue and has_distant_segments]
 
 

@@ -35,7 +35,7 @@ def segment(
 
     # best[n] is the least cost of tiling up to times[n], and the boundary before it.
     best = [(0.0, 0)]
-    for n, time_s in enumerate(times[1:], 1):
+    for time_s in times[1:]:
         last = max(0, bisect_right(times, time_s - SHORTEST_SHOT_S) - 1)
         first = min(last, bisect_left(times, time_s - 2 * target_s))
         cost, before = min(

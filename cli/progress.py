@@ -1,0 +1,136 @@
+"""What a run shows: its models, a progress bar, and a closing summary."""
+
+import shlex
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from ..flows.caller import OnProgress
+from ..schemas.settings import Settings
+from ..schemas.summary import RunSummary, VideoOutcome
+from .common import Invocation, printable
+
+MOST_LISTED = 10
+LOG_LINE_EVERY_S = 30
+
+
+def announce_models(call: Invocation) -> None:
+    from ..store.workspace import Workspace
+    from ..tasks.start import roles_used, with_models
+
+    settings = with_models(Workspace(call.workspace), call.settings)
+    roles = ", ".join(f"{role}: {binding.name}" for role, binding in roles_used(settings).items())
+    click.echo(printable(f"Models: {settings.models.preset} ({roles})"))
+
+
+@contextmanager
+def progress_bar() -> Iterator[OnProgress]:
+    """A bar on a terminal; in a log, a line now and then."""
+    if not sys.stderr.isatty():
+        last_line = time.monotonic()
+
+        def log(summary: RunSummary) -> None:
+            nonlocal last_line
+            if time.monotonic() - last_line > LOG_LINE_EVERY_S:
+                last_line = time.monotonic()
+                click.echo(_progress(summary), err=True)
+
+        yield log
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        row = bar.add_task("starting", total=None)
+        yield lambda s: bar.update(
+            row, description=_progress(s), completed=len(s.videos), total=s.found or None
+        )
+
+
+def finish(call: Invocation, summary: RunSummary) -> int:
+    """Prints the closing summary and returns the exit status."""
+    call.show(summary, lambda: "\n".join(_closing(call, summary)))
+    return summary.exit_status
+
+
+def describe_videos(videos: Sequence[VideoOutcome], workspace: str) -> Iterator[str]:
+    """The states, and what stopped each video that is not done."""
+    states = Counter(video.state for video in videos)
+    yield f"Videos: {len(videos)}" + "".join(f", {count} {state}" for state, count in sorted(states.items()))
+    for state in ("rejected", "failed"):
+        stopped = [video for video in videos if video.state == state]
+        causes = Counter(why for v in stopped for why in (v.reasons if state == "rejected" else [v.cause]))
+        if stopped:
+            yield f"{state.title()}: " + ", ".join(f"{count} {why}" for why, count in causes.most_common())
+        for video in stopped[:MOST_LISTED]:
+            where = f" at {video.stage}" if video.stage and state == "failed" else ""
+            yield f"  {_name(video)}{where}: {'; '.join(video.details or video.reasons)}"
+        if len(stopped) > MOST_LISTED:
+            yield f"  ... and {len(stopped) - MOST_LISTED} more, which `status --json` lists"
+    pending = (video for video in videos if video.state == "pending")
+    for cause, waiting in _grouped(pending).items():
+        yield f"Pending: {len(waiting)} ({cause or 'not finished'}). {' '.join(waiting[0].reasons)}".rstrip()
+    for note, count in Counter(note for video in videos for note in video.notes).most_common(MOST_LISTED):
+        first = next(video for video in videos if note in video.notes)
+        yield f"Note on {_name(first)}{f' and {count - 1} more' * (count > 1)}: {note}"
+    if unchecked := sum(video.unchecked for video in videos):
+        yield f"{unchecked} questions could not be checked, and are held back."
+    if states["failed"] or states["pending"] or unchecked:
+        yield f"To go on: cluereel resume{workspace_flag(workspace)}"
+
+
+def workspace_flag(workspace: str) -> str:
+    return "" if workspace == "./workspace" else f" -w {shlex.quote(workspace)}"
+
+
+def _grouped(videos: Iterator[VideoOutcome]) -> dict[str | None, list[VideoOutcome]]:
+    groups: dict[str | None, list[VideoOutcome]] = {}
+    for video in videos:
+        groups.setdefault(video.cause, []).append(video)
+    return groups
+
+
+def _name(video: VideoOutcome) -> str:
+    return f"{video.source if '://' in video.source else video.source.rpartition('/')[2]} ({video.id})"
+
+
+def _progress(summary: RunSummary) -> str:
+    return f"{len(summary.videos)}/{summary.found} videos, {summary.questions} questions, ${summary.cost_usd:.2f}"
+
+
+def _closing(call: Invocation, summary: RunSummary) -> Iterator[str]:
+    if not summary.videos:
+        yield "Nothing to do."
+        return
+    yield from describe_videos(summary.videos, call.workspace)
+    if summary.already_finished:
+        yield f"Already finished, and skipped: {summary.already_finished}"
+    yield f"Questions: {summary.questions}"
+    yield f"This run: {summary.requests} model requests, ${summary.cost_usd:.2f}"
+    done = [video for video in summary.videos if video.state == "done"]
+    if done and call.settings.until != "filter":
+        folder = f"{call.workspace.rstrip('/')}/videos/{done[0].id if len(done) == 1 else '<id>'}"
+        yield f"Results: {folder}/ (script.md{', questions.json' * (call.settings.until == 'qa')})"
+        yield f"Next: cluereel export --format jsonl --out dataset{workspace_flag(call.workspace)}"
+        yield from _composer_limits(call.workspace, call.settings)
+
+
+def _composer_limits(workspace: str, given: Settings) -> Iterator[str]:
+    from ..prompts.task_types import load_task_types
+    from ..store.workspace import Workspace
+    from ..tasks.qa.compose import COMPOSED_TASKS
+    from ..tasks.start import roles_used, with_models
+
+    settings = with_models(Workspace(workspace), given)
+    if settings.until != "qa" or roles_used(settings)["write"].backend != "local":
+        return
+    left_out = [name for name in load_task_types(settings.prompts.dir) if name not in COMPOSED_TASKS]
+    yield ""
+    yield "Without a `write` model, questions are composed from the timeline, for three tasks."
+    yield f"These need a stronger model: {', '.join(left_out)}."
+    yield "To plug one in, set GEMINI_API_KEY and add --set models.write.backend=gemini, or see docs/models.md."

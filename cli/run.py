@@ -1,0 +1,27 @@
+"""`cluereel run`."""
+
+import click
+
+from .common import Invocation, budget_option, common_options, filter_option, models_option, until_option
+
+
+@click.command("run")
+@click.argument("sources", nargs=-1, required=True)
+@models_option
+@until_option
+@filter_option
+@budget_option
+@common_options
+def command(call: Invocation, sources: tuple[str, ...]) -> int:
+    """Turn videos into scripts and checked questions.
+
+    A source is a file, folder, URL, playlist, s3:// prefix or list file (txt, csv, jsonl).
+    Running it again pays only for what has changed.
+    """
+    from .. import api
+    from .progress import announce_models, finish, progress_bar
+
+    announce_models(call)
+    with progress_bar() as on_progress:
+        summary = api.run(sources, call.workspace, call.settings, on_progress=on_progress)
+    return finish(call, summary)

@@ -1,0 +1,62 @@
+"""Where a workspace stands: its videos, the question funnel and the cost."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..schemas.questions import Funnel
+from ..schemas.summary import VideoOutcome
+from ..store.ledger import totals
+from ..store.workspace import Workspace
+
+
+class Status(BaseModel):
+    workspace: str
+    videos: list[VideoOutcome]
+    imported: int  # Videos of which only outside labels are here.
+    funnel: Funnel
+    streaming_funnel: Funnel
+    cost_usd: float
+    requests: int
+    cost_by_stage: dict[str, dict[str, Any]]
+    cost_by_model: dict[str, dict[str, Any]]
+
+
+def read_status(workspace: Workspace) -> Status:
+    videos, funnels, streaming_funnels = [], [], []
+    imported = 0
+    for record in workspace.records():
+        if record.state == "done":
+            funnels.append(record.funnel)
+            streaming_funnels.append(record.streaming_funnel)
+        if record.source.kind == "import" and record.state == "done" and not record.fingerprint:
+            imported += 1
+        else:
+            videos.append(VideoOutcome.of(record))
+    spent = totals(workspace)
+    return Status(
+        workspace=workspace.location,
+        videos=videos,
+        imported=imported,
+        funnel=_total(funnels),
+        streaming_funnel=_total(streaming_funnels),
+        cost_usd=spent.cost_usd,
+        requests=spent.requests,
+        cost_by_stage={name: asdict(spend) for name, spend in spent.by_stage.items()},
+        cost_by_model={name: asdict(spend) for name, spend in spent.by_model.items()},
+    )
+
+
+def _total(funnels: list[Funnel]) -> Funnel:
+    total: dict[str, Any] = {}
+    for name, empty in Funnel():
+        values = (getattr(funnel, name) for funnel in funnels)
+        if isinstance(empty, dict):
+            total[name] = Counter()
+            for counts in values:
+                total[name].update(counts)
+        else:
+            total[name] = sum(values)
+    return Funnel(**total)

@@ -1,0 +1,86 @@
+"""The main job, and resuming it."""
+
+import asyncio
+from collections.abc import AsyncIterable, Iterable
+from typing import Any
+
+from prefect import flow
+from prefect.states import Cancelled, Completed, Failed, State
+
+from ..schemas.settings import Settings
+from ..schemas.settings.load import load_settings
+from ..schemas.summary import RunSummary
+from ..schemas.video import Source
+from ..store.workspace import Workspace
+from ..tasks.collect.sources import resolve_sources
+from ..tasks.resuming import unfinished
+from ..tasks.start import prepare_run, register_setup, require_usable
+from .caller import caller
+from .crowd import OnFinished, fulfil, in_background
+from .turn import Order
+
+
+@flow(name="cluereel-run", persist_result=False)
+async def run_videos(
+    sources: list[str], workspace: str = "./workspace", settings: dict[str, Any] | None = None
+) -> State[RunSummary]:
+    """Turn videos into scripts and checked questions.
+
+    Args:
+        sources: Files, folders, URLs, playlists, s3:// prefixes or list files.
+        workspace: The folder or s3:// prefix that holds the results.
+        settings: Settings by dotted name, such as {"qa.per_video": 30}.
+    """
+    opened, resolved = prepare_run(workspace, load_settings(overrides=settings))
+    found = caller().sources or resolve_sources(sources, opened, resolved)
+    return concluded(await run_sources(opened, resolved, found))
+
+
+@flow(name="cluereel-resume", persist_result=False)
+async def resume_videos(
+    workspace: str = "./workspace",
+    ids: list[str] | None = None,
+    causes: list[str] | None = None,
+    settings: dict[str, Any] | None = None,
+) -> State[RunSummary]:
+    """Finish the videos that are pending, paused or failed.
+
+    Args:
+        workspace: The folder or s3:// prefix that holds the results.
+        ids: Only these videos.
+        causes: Only the videos that stopped for these causes, such as "blocked".
+        settings: Settings by dotted name, which win over those each video was begun with.
+    """
+    opened, given = Workspace.open(workspace), load_settings(overrides=settings)
+    groups = await asyncio.to_thread(unfinished, opened, given, ids or (), causes or ())
+    orders = []
+    for begun_with, sources in groups:
+        require_usable(begun_with)
+        fingerprint = register_setup(opened, begun_with)
+        orders += [Order(source, begun_with, fingerprint, retry=True) for source in sources]
+    return concluded(await fulfil(opened, groups[0][0] if groups else given, in_background(orders)))
+
+
+async def run_sources(
+    workspace: Workspace,
+    settings: Settings,
+    sources: Iterable[Source] | AsyncIterable[Source],
+    *,
+    on_finished: OnFinished | None = None,
+) -> RunSummary:
+    """The body of any flow that processes videos. `on_finished` hears once of every source."""
+    fingerprint = register_setup(workspace, settings)
+    orders = (Order(source, settings, fingerprint) async for source in in_background(sources))
+    return await fulfil(workspace, settings, orders, on_finished)
+
+
+def concluded(summary: RunSummary) -> State[RunSummary]:
+    """A run with failed or waiting videos must not look green."""
+    counts = summary.counts()
+    states = ", ".join(f"{count} {state}" for state, count in counts.items()) or "Nothing to do"
+    message = f"{states}; {summary.questions} questions; ${summary.cost_usd:.2f}"
+    if counts["failed"]:
+        return Failed(message=message, data=summary)
+    if counts["pending"]:
+        return Cancelled(name="Waiting", message=message, data=summary)
+    return Completed(message=message, data=summary)

@@ -1,0 +1,168 @@
+"""One video's stages. Each starts as soon as what it needs is there."""
+
+import asyncio
+from functools import partial
+
+from ..corpus.splits import assign_split
+from ..schemas.errors import VideoError
+from ..schemas.questions import Clue, Item, QuestionSet
+from ..schemas.script import Line, Script, Segment, Shot, Transcript
+from ..tasks.check.refine import refine
+from ..tasks.collect import fetch
+from ..tasks.collect.footage import blocked_footage
+from ..tasks.filter import screen
+from ..tasks.filter.measure import measure
+from ..tasks.filter.similar import find_similar
+from ..tasks.job import Job, together
+from ..tasks.outcome import enforce
+from ..tasks.qa import writer
+from ..tasks.qa.clues import mine_clues
+from ..tasks.qa.compose import compose_questions
+from ..tasks.script.entities import list_entities
+from ..tasks.script.listening import log_sounds, transcribe
+from ..tasks.script.publish import publish_script
+from ..tasks.script.segments import plan_shots, segment
+from ..tasks.script.speakers import link_speakers
+from ..tasks.script.summary import summarise
+from ..tasks.script.visuals import describe_shots
+from .stage import stage
+
+
+async def process_video(job: Job) -> None:
+    record, settings = job.record, job.settings
+    imported = record.source.kind == "import"
+    transcript = None if imported else await admit_video(job)
+    record.split = await asyncio.to_thread(assign_split, job.workspace, record, settings)
+    await asyncio.to_thread(job.workspace.save_record, record)
+    if settings.until == "filter":
+        return
+    if not imported:
+        script = await write_script(job, transcript)
+        await asyncio.to_thread(publish_script, job, script)
+    elif (script := await asyncio.to_thread(job.workspace.script, job.video_id)) is None:
+        raise VideoError("missing_file", "Its imported script is gone. Import it again.")
+    await together(
+        [
+            *([_questions(job, script)] if settings.until == "qa" else []),
+            *([_streaming(job, script)] if settings.stream.recipes else []),
+        ]
+    )
+
+
+async def admit_video(job: Job) -> Transcript | None:
+    """Decodes and filters, cheap before dear. Returns the transcript if the filters had to pay for it."""
+    record, original = job.record, partial(fetch.fetch, job)
+
+    async def metadata() -> None:
+        enforce(record, await fetch.inspect(job))
+
+    async def decode() -> None:
+        await measure(job, original)
+        enforce(record, await blocked_footage(job))
+
+    async def picture() -> None:
+        enforce(record, await screen.screen_picture(job, original))
+
+    async def speech(heard: Transcript) -> None:
+        enforce(record, await screen.screen_speech(job, heard))
+
+    await (stage(job, "metadata", metadata) if record.source.kind == "url" else metadata())
+    await stage(job, "decode", decode)
+    transcript = None
+    if screen.wanted(job):
+        await stage(job, "picture filters", picture)
+        heard = await fetch.captions(job)
+        if heard is None:
+            heard = transcript = await stage(job, "transcript", partial(transcribe, job))
+        await stage(job, "speech filters", partial(speech, heard))
+    record.similar_to = await find_similar(job)
+    return transcript
+
+
+async def write_script(job: Job, known: Transcript | None = None) -> Script:
+    measured, settings = job.measured, job.settings.script
+
+    async def hear() -> Transcript:
+        return known or await stage(job, "transcript", partial(transcribe, job))
+
+    transcript = asyncio.ensure_future(hear())
+    sounds = asyncio.ensure_future(stage(job, "sounds", partial(log_sounds, job)))
+    entities = asyncio.ensure_future(stage(job, "entities", partial(list_entities, job)))
+
+    async def speakers() -> list[Line]:
+        return await stage(
+            job, "speakers", partial(link_speakers, job, (await transcript).lines, await entities)
+        )
+
+    async def summary() -> str:
+        return await stage(job, "summary", partial(summarise, job, await entities))
+
+    async def visuals() -> tuple[list[Segment], list[Shot]]:
+        cuts_s = sorted([*measured.cuts_s, *measured.transitions_s])
+        segments = segment(measured.duration_s, (await transcript).lines, cuts_s, settings.segment_s)
+        planned = plan_shots(segments, cuts_s, settings.max_shot_s)
+        return segments, await stage(job, "visuals", partial(describe_shots, job, planned, await entities))
+
+    lines, paragraph, seen = (asyncio.ensure_future(step()) for step in (speakers, summary, visuals))
+    await together([transcript, sounds, entities, lines, paragraph, seen])
+    segments, shots = seen.result()
+    return Script(
+        video_id=job.video_id,
+        duration_s=measured.duration_s,
+        language=transcript.result().language,
+        summary=paragraph.result(),
+        entities=entities.result(),
+        segments=segments,
+        lines=lines.result(),
+        sounds=sounds.result(),
+        shots=shots,
+    )
+
+
+async def write_questions(job: Job, script: Script) -> QuestionSet:
+    """Drafts, and then the gate."""
+    if not script.lines and not script.sounds:
+        job.record.notes.append("Nothing can be heard, so no question can need sound.")
+        return QuestionSet()
+    if not script.lines:
+        job.record.notes.append("Nobody speaks, so questions rest on other sounds.")
+    drafts = await (_written(job, script) if writer.has_writer(job) else _composed(job, script))
+    return await stage(job, "checks", partial(refine, job, script, drafts))
+
+
+async def _written(job: Job, script: Script) -> QuestionSet:
+    one_step, two_step = writer.split_by_steps(job, script)
+    clues: list[Clue] = []
+    if job.settings.qa.clue_guided and len(script.segments) < writer.SEGMENTS_FOR_CLUES:
+        job.record.notes.append("Too short for the tasks whose clues lie far apart.")
+
+    async def guided() -> list[Item]:
+        if not two_step:
+            return []
+        clues.extend(await stage(job, "clues", partial(mine_clues, job, script, two_step)))
+        return await stage(
+            job, "two-step questions", partial(writer.write_from_clues, job, script, two_step, clues)
+        )
+
+    direct = stage(job, "one-step questions", partial(writer.write_directly, job, script, one_step))
+    first, second = await together([direct, guided()])
+    return QuestionSet(clues=clues, items=[*first, *second])
+
+
+async def _composed(job: Job, script: Script) -> QuestionSet:
+    compose = partial(job.runtime.on_cpu, compose_questions, script, job.settings)
+    return QuestionSet(items=await stage(job, "composed questions", compose))
+
+
+async def _questions(job: Job, script: Script) -> None:
+    questions = await write_questions(job, script)
+    await job.save("questions.json", questions)
+    job.record.funnel = questions.funnel()
+
+
+async def _streaming(job: Job, script: Script) -> None:
+    from ..tasks.stream.recipes import make_streaming
+
+    questions = await stage(job, "streaming", partial(make_streaming, job, script))
+    await job.save("streaming.json", questions)
+    job.record.streaming_funnel = questions.funnel()
