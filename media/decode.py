@@ -26,6 +26,8 @@ PROXY_PIXELS = 854 * 480
 THUMBNAIL = (96, 54)
 SAMPLE = (64, 36)
 SILENT_DB = -60
+# When a broadcast changes its sound format, ffmpeg restarts the filters, which pad from zero once more.
+DROP_REPEATED_TIMES = r"noise=drop=if(gte(pts+1024\,ld(0))\,0*st(0\,pts+2048)\,1)"
 MIN_DECODED_SHARE = 0.45  # An interlaced frame may come in two packets.
 
 
@@ -101,6 +103,7 @@ def _outputs(path: Path, facts: Facts, limits: MediaSettings) -> Any:
             "acodec": "aac",
             "aac_coder": "fast",
             "audio_bitrate": "32k",
+            "bsf:a": DROP_REPEATED_TIMES,
         }
     proxy = ffmpeg.output(*tracks, "proxy.mp4", **PICTURE_CODEC, **sound, **REPEATABLE)
     raw = {"format": "rawvideo", "threads": 1, "fps_mode": "passthrough", "flush_packets": 0}

@@ -1,5 +1,6 @@
 """Runs the bundled ffmpeg, with a deadline and with inputs that cannot steer it."""
 
+import os
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -36,7 +37,8 @@ def file_url(path: Path) -> str:
 
 def safe_input(path: Path, **options: Any) -> Any:
     """One thread, because videos are decoded side by side and threads only add CPU time."""
-    return ffmpeg.input(file_url(path), threads=1, **SAFE_INPUT, **options)
+    # As bytes, since ffmpeg-python cannot hash a name that is not UTF-8.
+    return ffmpeg.input(os.fsencode(file_url(path)), threads=1, **SAFE_INPUT, **options)
 
 
 @contextmanager

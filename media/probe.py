@@ -1,7 +1,9 @@
 """What a file holds, read from its headers, its packets' times and its first frame."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import av
 from av.container import InputContainer
@@ -10,10 +12,10 @@ from av.stream import Disposition
 from ..schemas.errors import VideoError
 from ..schemas.settings.media import MediaSettings
 from ..schemas.times import clock
-from .ffmpeg import SAFE_INPUT, file_url
+from .ffmpeg import SAFE_INPUT
 from .languages import language_code
 
-# In broadcast streams ffmpeg closes gaps longer than this, as splices and not as pauses.
+# In broadcast streams ffmpeg closes gaps longer than this, and can put sound and picture out of step.
 SPLICE_S = 10
 MAX_FRAMES_PER_S = 1000
 
@@ -33,7 +35,8 @@ def probe(path: Path, limits: MediaSettings, language: str | None = None) -> Fac
     """Raises a VideoError that names the cause for a file that is no video, cut short or past a limit."""
     _check_file(path, limits)
     try:
-        with _open(path, limits) as container:
+        # By descriptor, because PyAV cannot spell a name that is not UTF-8.
+        with open(os.open(path, os.O_RDONLY), "rb") as file, _open(file, limits) as container:
             video = _picture(container, limits)
             audio = _sound(container, language)
             duration_s, frames, first = _scan(container, video, audio, limits)
@@ -41,13 +44,15 @@ def probe(path: Path, limits: MediaSettings, language: str | None = None) -> Fac
             audio_index = None if audio is None else audio.index
             tracks = len(container.streams.audio)
             return Facts(duration_s, width, height, frames, video.index, audio_index, tracks)
-    except av.FFmpegError as error:
-        raise _diagnose(path, error) from None
+    except PermissionError:
+        raise VideoError("unreadable", "There is no permission to read the file.") from None
+    except (av.FFmpegError, OSError):
+        raise _diagnose(path) from None
 
 
-def _open(path: Path, limits: MediaSettings) -> InputContainer:
+def _open(file: BinaryIO, limits: MediaSettings) -> InputContainer:
     options = {**SAFE_INPUT, "max_pixels": str(max(limits.max_pixels, MediaSettings().max_pixels))}
-    return av.open(file_url(path), options=options, metadata_errors="replace", timeout=limits.timeout_s)
+    return av.open(file, "r", options=options, metadata_errors="replace", timeout=limits.timeout_s)
 
 
 def _check_file(path: Path, limits: MediaSettings) -> None:
@@ -94,12 +99,14 @@ def _scan(
 ) -> tuple[float, int, av.VideoFrame]:
     """The true length, the number of frames and the first of them. Headers can be absent, or wrong."""
     origin_s = (container.start_time or 0) / av.time_base
-    spliced = bool(container.format.flags & av.format.Flags.ts_discont.value)
-    promised_s = 0 if spliced else (container.duration or 0) / av.time_base
-    _check_duration(float((video.duration or 0) * (video.time_base or 0)) * (not spliced), limits)
+    broadcast = bool(container.format.flags & av.format.Flags.ts_discont.value)
+    promised_s = 0 if broadcast else (container.duration or 0) / av.time_base
+    _check_duration(float((video.duration or 0) * (video.time_base or 0)) * (not broadcast), limits)
     tick_s = [float(stream.time_base or 0) for stream in container.streams]
+    if container.format.name == "avi":  # Its duration is fitted to the file's size, but its count is not.
+        promised_s = video.frames * tick_s[video.index]
     ends_s: dict[int, float] = {}
-    closed_s = dict.fromkeys(range(len(tick_s)), origin_s)
+    used = {stream.index for stream in (video, audio) if stream is not None}
     video_index, frames, first = video.index, 0, None
     video.codec_context.thread_count = 1
     for packet in container.demux():
@@ -110,12 +117,12 @@ def _scan(
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is None or packet.is_discard:
             continue
-        end_s = (stamp + (packet.duration or 0)) * tick_s[index] - closed_s[index]
+        end_s = (stamp + (packet.duration or 0)) * tick_s[index] - origin_s
         last_s = ends_s.get(index, end_s)
-        if spliced and not -1 < end_s - last_s < SPLICE_S:
-            closed_s[index] += end_s - last_s
-        elif end_s >= last_s:
-            ends_s[index] = end_s
+        if broadcast and index in used and not -2 < end_s - last_s < SPLICE_S:
+            remedy = "as in recordings joined end to end. Split it there, or convert it to MP4"
+            raise VideoError("unreadable", f"The file's timestamps jump at {clock(last_s)}, {remedy}.")
+        ends_s[index] = max(end_s, last_s)
         if index == video_index and (end_s > limits.max_duration_s or frames % 1024 == 0):
             _check_duration(ends_s.get(index, 0), limits)
             if frames > MAX_FRAMES_PER_S * max(ends_s.get(index, 0), 10):
@@ -128,7 +135,7 @@ def _scan(
         raise VideoError("truncated", f"The file is truncated: {lengths}. Copy or download it again.")
     if first is None:
         raise VideoError("unreadable", "No frame can be decoded: the video is damaged or encrypted.")
-    duration_s = max(ends_s.get(stream.index, 0) for stream in (video, audio) if stream is not None)
+    duration_s = max(ends_s.get(index, 0) for index in used)
     _check_duration(duration_s, limits)
     if duration_s <= 0:
         raise VideoError("no_video", "The file holds a still picture, not a video.")
@@ -155,9 +162,7 @@ def _displayed(video: av.VideoStream, first: av.VideoFrame) -> tuple[int, int]:
     return (first.height, width) if round(first.rotation / 90) % 2 else (width, first.height)
 
 
-def _diagnose(path: Path, error: av.FFmpegError) -> VideoError:
-    if isinstance(error, PermissionError):
-        return VideoError("unreadable", "There is no permission to read the file.")
+def _diagnose(path: Path) -> VideoError:
     with path.open("rb") as file:
         head = file.read(1024)
     text = head.lower().lstrip(b"\xef\xbb\xbf \t\r\n")

@@ -1,0 +1,78 @@
+"""The usual media chain, each tool run by itself on the full frames. Its CPU seconds are the baseline."""
+
+import json
+import math
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+from scenedetect import AdaptiveDetector, detect
+
+from benchmarks.footage import cached, ocr_folder
+from cluereel.media.weights import MODELS
+from tests.clips import run_ffmpeg
+
+CLIP_S = 15
+
+
+def cpu_seconds(work):
+    """Of this process and of the processes that it waits for."""
+    before = sum(os.times()[:4])
+    work()
+    return sum(os.times()[:4]) - before
+
+
+def stock_cuts(video):
+    return [start.get_seconds() for start, _ in detect(str(video), AdaptiveDetector())[1:]]
+
+
+def decode_only(video):
+    run_ffmpeg("-threads", 1, "-i", video, "-f", "null", "-")
+
+
+def stock_results(video, duration_s):
+    """`cpu_s` by step, and `cuts_s`. Kept in the cache, because ten minutes of video take about as long."""
+    path = cached(
+        f"stock/{video.stem}.json", lambda path: path.write_text(json.dumps(_run(video, duration_s)))
+    )
+    return json.loads(path.read_text())
+
+
+def _run(video, duration_s):
+    from paddleocr import TextDetection
+
+    # One thread each, since threads only add CPU time and would flatter us.
+    detector = TextDetection(
+        model_name=MODELS["det"],
+        model_dir=f"{ocr_folder()}/det",
+        engine="onnxruntime",
+        engine_config={"intra_op_num_threads": 1},
+    )
+    source = ["-threads", 1, "-i", video]
+    cuts_s = []
+
+    def read_text():
+        capture = cv2.VideoCapture(str(video))
+        step, number = round(capture.get(cv2.CAP_PROP_FPS)), 0
+        while capture.grab():
+            if number % step == 0:
+                detector.predict(capture.retrieve()[1])
+            number += 1
+
+    with TemporaryDirectory() as scratch:
+        out = Path(scratch, "out.mp4")
+
+        def cut_clips():
+            for start_s in range(0, math.ceil(duration_s - 1), CLIP_S):
+                run_ffmpeg("-ss", start_s, *source, "-t", CLIP_S, "-threads", 1, out)
+
+        proxy = ["-vf", "fps=1,scale=-2:480", "-c:v", "libx264", "-preset", "fast", "-threads", 1, out]
+        steps = {
+            "scenes": lambda: cuts_s.extend(stock_cuts(video)),
+            "freezes": lambda: run_ffmpeg(*source, "-vf", "freezedetect", "-an", "-f", "null", "-"),
+            "text": read_text,
+            "proxy": lambda: run_ffmpeg(*source, *proxy),
+            "clips": cut_clips,
+        }
+        return {"cpu_s": {name: cpu_seconds(step) for name, step in steps.items()}, "cuts_s": cuts_s}
