@@ -93,13 +93,14 @@ class Sender:
             return await self.reserve(reservation, rank)
         async with lane.line.turn(rank):
             await lane.wait_for_room()
-            if (answered := self._answered.get(backend)) and not answered.is_set():
+            if (answered := self._answered.get(backend)) is None:
+                self._answered[backend] = asyncio.Event()
+            elif not answered.is_set():
                 await wait_for(answered, FIRST_ALONE_S)
                 answered.set()
             if not await self.reserve(reservation, rank):
                 return False
             await lane.take_quota(reservation.id, request)
-            self._answered.setdefault(backend, asyncio.Event())
             return True
 
     async def _keep(self, reservation: Reservation, reply: Reply) -> None:
