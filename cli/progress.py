@@ -19,12 +19,15 @@ LOG_LINE_EVERY_S = 30
 
 
 def announce_models(call: Invocation) -> None:
+    from ..models.prices import check_prices
     from ..store.workspace import Workspace
     from ..tasks.start import roles_used, with_models
 
     settings = with_models(Workspace(call.workspace), call.settings)
     roles = ", ".join(f"{role}: {binding.name}" for role, binding in roles_used(settings).items())
     click.echo(printable(f"Models: {settings.models.preset} ({roles})"))
+    for note in check_prices(settings, roles_used(settings)):
+        click.echo(printable(note))
 
 
 @contextmanager
@@ -100,7 +103,8 @@ def _name(video: VideoOutcome) -> str:
 
 
 def _progress(summary: RunSummary) -> str:
-    return f"{len(summary.videos)}/{summary.found} videos, {summary.questions} questions, ${summary.cost_usd:.2f}"
+    videos = f"{len(summary.videos)}/{summary.found} videos"
+    return f"{videos}, {summary.questions} questions, ${summary.cost_usd:.2f}"
 
 
 def _closing(call: Invocation, summary: RunSummary) -> Iterator[str]:
@@ -133,4 +137,4 @@ def _composer_limits(workspace: str, given: Settings) -> Iterator[str]:
     yield ""
     yield "Without a `write` model, questions are composed from the timeline, for three tasks."
     yield f"These need a stronger model: {', '.join(left_out)}."
-    yield "To plug one in, set GEMINI_API_KEY and add --set models.write.backend=gemini, or see docs/models.md."
+    yield "To plug one in: set GEMINI_API_KEY and add --set models.write.backend=gemini (docs/models.md)."

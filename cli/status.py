@@ -32,6 +32,8 @@ def _describe(status: "Status", workspace: str) -> Iterator[str]:
         if funnel.drafts:
             yield f"\n{title}\n{table(_funnel_rows(funnel))}"
     yield f"\nCost: ${status.cost_usd:.4f} for {status.requests} model requests"
+    if status.unconfirmed_usd:
+        yield f"Requests that never returned may have cost up to ${status.unconfirmed_usd:.4f} more."
     for spent in (status.cost_by_stage, status.cost_by_model):
         if spent:
             rows = [

@@ -19,6 +19,7 @@ class Status(BaseModel):
     funnel: Funnel
     streaming_funnel: Funnel
     cost_usd: float
+    unconfirmed_usd: float  # The most that requests which timed out or were interrupted may have cost.
     requests: int
     cost_by_stage: dict[str, dict[str, Any]]
     cost_by_model: dict[str, dict[str, Any]]
@@ -43,6 +44,7 @@ def read_status(workspace: Workspace) -> Status:
         funnel=_total(funnels),
         streaming_funnel=_total(streaming_funnels),
         cost_usd=spent.cost_usd,
+        unconfirmed_usd=spent.unconfirmed_usd,
         requests=spent.requests,
         cost_by_stage={name: asdict(spend) for name, spend in spent.by_stage.items()},
         cost_by_model={name: asdict(spend) for name, spend in spent.by_model.items()},

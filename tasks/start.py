@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..models.catalog import binding_for
 from ..models.gemini.access import is_configured
+from ..models.prices import check_prices
 from ..prompts.loader import Prompts
 from ..prompts.task_types import load_task_types
 from ..schemas.digest import digest
@@ -55,7 +56,9 @@ def roles_used(settings: Settings) -> dict[Role, Binding]:
 
 
 def require_usable(settings: Settings) -> None:
-    backends = {binding.backend for binding in roles_used(settings).values()}
+    roles = roles_used(settings)
+    backends = {binding.backend for binding in roles.values()}
+    check_prices(settings, roles)
     # Filtering by picture, or by captions, asks no model.
     if settings.until != "filter":
         if "gemini" in backends and not is_configured():

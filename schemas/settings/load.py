@@ -11,6 +11,7 @@ from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
 
 from ..errors import UsageError
 from . import Section, Settings
@@ -35,7 +36,7 @@ def load_settings(config: str | Path | None = None, overrides: Mapping[str, Any]
     try:
         return Settings.model_validate(nested)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))} = {e['input']!r:.60}: {e['msg']}" for e in error.errors())
+        faults = map(_fault, error.errors())
         raise UsageError("Wrong setting: " + "; ".join(faults)) from None
 
 
@@ -46,6 +47,13 @@ def explicit(settings: Settings) -> dict[str, Any]:
 
 def changed(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
     return load_settings(overrides={**explicit(settings), **dict(_flatten(overrides))})
+
+
+def _fault(error: ErrorDetails) -> str:
+    value = repr(error["input"])[:60]
+    # An address may hold a password.
+    shown = "" if "://" in value else f" = {value}"
+    return f"{'.'.join(map(str, error['loc']))}{shown}: {error['msg']}"
 
 
 def _read_config(path: str | Path) -> dict[str, Any]:

@@ -64,7 +64,8 @@ def _chain(passages, rng):
 
 
 def _reasoning(rng):
-    return f"What is heard, that {words.said_sentence(rng)[:-1].lower()}, fits what is seen. {words.seen_prose(rng, 21)}"
+    heard = words.said_sentence(rng)[:-1].lower()
+    return f"What is heard, that {heard}, fits what is seen. {words.seen_prose(rng, 21)}"
 
 
 @author("CluesReply")

@@ -1,0 +1,136 @@
+"""The script stages through the real SDK, with the stand-in spoiling chosen replies."""
+
+from contextlib import asynccontextmanager
+from functools import partial
+from itertools import pairwise
+
+import pytest
+
+from cluereel.schemas.errors import VideoError
+from cluereel.schemas.replies import TimedText
+from cluereel.schemas.settings import Settings
+from cluereel.schemas.video import VideoRecord
+from cluereel.tasks.collect.fetch import fetch
+from cluereel.tasks.collect.sources import resolve_sources
+from cluereel.tasks.filter.measure import measure
+from cluereel.tasks.script.entities import list_entities
+from cluereel.tasks.script.listening import log_sounds, timing_faults, transcribe
+from cluereel.tasks.script.segments import plan_shots, segment
+from cluereel.tasks.script.speakers import link_speakers
+from cluereel.tasks.script.summary import summarise
+from cluereel.tasks.script.visuals import describe_shots
+from tests.clips import make_clip
+from tests.factories import open_job
+
+
+@asynccontextmanager
+async def measured(folder, seconds=12, audio=True, **overrides):
+    clip = make_clip(folder / "clip.mp4", seconds, audio=audio, fps=2)
+    record = VideoRecord(source=next(resolve_sources([str(clip)], None, Settings())))
+    async with open_job(folder / "workspace", {"models.preset": "gemini", **overrides}, record) as job:
+        await measure(job, partial(fetch, job))
+        yield job
+
+
+def spoil(field, **changes):
+    return lambda reply: {**reply, field: [{**reply[field][0], **changes}, *reply[field][1:]]}
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "text", "fault"),
+    [
+        ("00:05", "00:40", "a", "past the end"),
+        ("00:05", "00:04", "a", "before its start"),
+        ("00:01", "00:02", "a", "before the entry above"),
+        ("soon", "00:06", "a", "not a time"),
+        ("00:05", "00:06", " ", "no text"),
+    ],
+)
+def test_timing_faults_are_named(start, end, text, fault):
+    entries = [TimedText(start="00:03", end="00:04", text="fine"), TimedText(start=start, end=end, text=text)]
+    [found] = timing_faults(entries, 30)
+    assert found.startswith("Entry 2") and fault in found
+
+
+async def test_times_past_the_end_are_asked_again_with_the_fault_named(standin, tmp_path):
+    standin.inject(spoil("lines", end="09:59"), when="TranscriptReply")
+    async with measured(tmp_path) as job:
+        transcript = await transcribe(job)
+        assert await transcribe(job) == transcript
+    assert max(line.end_s for line in transcript.lines) <= 12
+    first, second = standin.requests
+    assert "09:59" in second.prompt and "past the end" in second.prompt
+    assert second.prompt.startswith(first.prompt)
+
+
+async def test_asking_again_is_bounded_until_a_resume_grants_more(standin, tmp_path):
+    standin.inject("not_json", times=None, when="SoundsReply")
+    async with measured(tmp_path) as job:
+        for _ in range(2):
+            with pytest.raises(VideoError, match="no valid reply to script/sounds"):
+                await log_sounds(job)
+        assert standin.totals().requests == 3
+        standin.heal()
+        job.record.retries = 1
+        assert await log_sounds(job)
+
+
+async def test_a_blocked_prompt_is_tried_twice(standin, tmp_path):
+    standin.inject("blocked", times=None)
+    async with measured(tmp_path) as job:
+        with pytest.raises(VideoError, match="PROHIBITED_CONTENT") as failure:
+            await list_entities(job)
+    assert (failure.value.cause, standin.totals().requests) == ("blocked", 2)
+
+
+async def test_a_reply_that_was_cut_off_gets_more_room(standin, tmp_path):
+    standin.inject("cut_off")
+    async with measured(tmp_path) as job:
+        assert await list_entities(job)
+    first, second = standin.requests
+    assert second.max_output_tokens == 2 * first.max_output_tokens
+
+
+async def test_unknown_entities_are_refused_in_every_stage(standin, tmp_path):
+    standin.inject(spoil("links", entity="E99"), when="SpeakersReply")
+    standin.inject(lambda reply: {**reply, "entities": ["E99"]}, when="SummaryReply")
+    standin.inject(spoil("shots", entities=["E99"]), when="VisualsReply")
+    async with measured(tmp_path) as job:
+        entities, lines = await list_entities(job), (await transcribe(job)).lines
+        linked = await link_speakers(job, lines, entities)
+        await summarise(job, entities)
+        shots = await describe_shots(job, plan_shots(segment(12, lines, [], 15), [], 8), entities)
+    assert sum("E99" in call.prompt for call in standin.requests) == 3
+    known = {entity.id for entity in entities}
+    assert all(shot.entity_ids and set(shot.entity_ids) <= known for shot in shots)
+    assert {line.speaker_id for line in linked} <= {*known, None}
+
+
+async def test_linking_speakers_cannot_alter_words_or_times(standin, tmp_path):
+    standin.inject(
+        spoil("links", text="other words", start_s=9, entity=None, label="Caller"), when="Speakers"
+    )
+    async with measured(tmp_path) as job:
+        lines = (await transcribe(job)).lines
+        linked = await link_speakers(job, lines, [])
+    assert [(x.id, x.text, x.start_s, x.end_s) for x in linked] == [
+        (x.id, x.text, x.start_s, x.end_s) for x in lines
+    ]
+    assert (linked[0].speaker, linked[0].speaker_id) == ("Caller", None)
+
+
+async def test_silence_is_not_sent_to_a_model(standin, tmp_path):
+    async with measured(tmp_path, audio=False) as job:
+        assert (await transcribe(job)).lines == await log_sounds(job) == []
+    assert standin.totals().requests == 0
+
+
+async def test_a_long_video_goes_in_windows_that_share_one_entity_list(standin, tmp_path):
+    async with measured(tmp_path, 96, **{"script.window_s": 32}) as job:
+        entities, lines = await list_entities(job), (await transcribe(job)).lines
+    listings = [call for call in standin.requests if call.title == "EntitiesReply"]
+    assert [round(call.media[0].duration_s) for call in listings] == [32, 32, 32]
+    assert entities[0].name not in listings[0].prompt and entities[0].name in listings[2].prompt
+    assert len({entity.name for entity in entities}) == len(entities)
+    assert lines[-1].end_s > 88
+    assert all(0 < second.start_s - first.start_s < 8 for first, second in pairwise(lines))
