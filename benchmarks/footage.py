@@ -43,14 +43,14 @@ def ocr_folder():
 
 def cases():
     """By name: four films in a row at 480p, looped to ten minutes; a 720p trailer as it is; two at 1080p."""
-    reel = cached("reel-480p.mp4", lambda path: _join(path, REEL, 854, 480))
+    reel = cached("reel-480p.mp4", lambda path: join(path, REEL, 854, 480))
     sharp = ["tears_of_steel_av1_noaudio.webm", "bunny_voiceover.mp4"]
     return {
         "480p, 30 s": cached(
             "480p-30s.mp4", lambda path: run_ffmpeg("-i", reel, "-t", 30, "-c", "copy", path)
         ),
         "720p, 52 s": real("sintel_trailer_720p.mp4"),
-        "1080p, 30 s": cached("1080p-30s.mp4", lambda path: _join(path, sharp, 1920, 1080, sound=REEL[0])),
+        "1080p, 30 s": cached("1080p-30s.mp4", lambda path: join(path, sharp, 1920, 1080, sound=REEL[0])),
         "480p, 10 min": cached(
             "480p-600s.mp4",
             lambda path: run_ffmpeg("-stream_loop", 3, "-i", reel, "-t", 600, "-c", "copy", path),
@@ -58,7 +58,7 @@ def cases():
     }
 
 
-def _join(path, names, width, height, sound=None):
+def join(path, names, width, height, sound=None):
     fit = f"scale={width}:{height}:force_original_aspect_ratio=increase,crop={width}:{height},setsar=1,fps=24"
     graph = "".join(f"[{n}:v]{fit}[v{n}];" for n in range(len(names)))
     inputs = [word for name in (*names, *filter(None, [sound])) for word in ("-i", real(name))]
