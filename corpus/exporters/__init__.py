@@ -20,6 +20,12 @@ FORMATS = {
     "lmms-eval": "lmms_eval:write",
     "omnivideo": "omnivideo:write",
     "csv": "spreadsheet:write",
+    "streamingbench": "streaming_benchmarks:write_streamingbench",
+    "ovo-bench": "streaming_ovo:write",
+    "svbench": "streaming_svbench:write",
+    "rtv-bench": "streaming_benchmarks:write_rtv_bench",
+    "streambench": "streaming_benchmarks:write_streambench",
+    "videollm-online": "streaming_dialogues:write",
 }
 
 

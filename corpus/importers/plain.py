@@ -1,0 +1,38 @@
+"""Labels that belong to no data set: a table, or subtitles."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ...schemas.timeline import Happening, Timeline
+from ..subtitles import Cue, read_cues
+from ..tables import read_rows, read_text
+from .reading import Faults, Videos, span, text
+
+_COLUMNS = {
+    "video": ("video_id", "video_name", "video_uid", "file", "filename", "clip"),
+    "start": ("start_s", "start_time", "start_sec", "start_seconds", "begin", "from"),
+    "end": ("end_s", "end_time", "end_sec", "end_seconds", "stop", "to"),
+    "text": ("label", "caption", "description", "step", "sentence"),
+}
+_LANGUAGE_SUFFIX = re.compile(r"(\.(descriptions|captions|subtitles))?(\.[a-z]{2}(-[A-Za-z]{2,4})?)?$")
+
+
+def table(path: Path, faults: Faults) -> Videos:
+    def step(row: dict[str, Any]) -> tuple[str, Timeline]:
+        event = Happening(kind="step", text=text(row["text"]), **span(row["start"], row["end"]))
+        return text(row["video"]), Timeline(events=[event])
+
+    for line, row in read_rows(path, _COLUMNS, on_fault=lambda line, why: faults.note(f"line {line}", why)):
+        yield from faults.one(f"line {line}", step, row)
+
+
+def subtitles(path: Path, faults: Faults) -> Videos:
+    """The video's name is the file's, without a language. A `.descriptions` track tells what is seen."""
+    kind = "caption" if ".descriptions" in path.suffixes else "speech"
+
+    def event(cue: Cue) -> Happening:
+        return Happening(kind=kind, text=text(cue.text), speaker=cue.speaker, **span(cue.start_s, cue.end_s))
+
+    cues = read_cues(read_text(path), on_fault=lambda line, why: faults.note(f"line {line}", why))
+    yield _LANGUAGE_SUFFIX.sub("", path.stem, count=1), Timeline(events=faults.each("cue", cues, event))

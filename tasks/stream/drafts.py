@@ -1,0 +1,164 @@
+"""Turns the writer's drafts into items. Code, not the writer, works out every time."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from ...schemas.digest import seeded
+from ...schemas.questions import Distractor, Evidence, Item
+from ...schemas.settings.stream import StreamSettings
+from ...schemas.streaming import UNABLE, Brief, StreamDraft
+from ...schemas.timeline import Happening, Timeline
+from ..qa.options import with_options
+
+
+class Drafting:
+    def __init__(self, video_id: str, recipe: str, timeline: Timeline, settings: StreamSettings) -> None:
+        self.video_id = video_id
+        self.recipe = recipe
+        self.settings = settings
+        self.known = {event.id: event for event in timeline.events}
+
+    def faults(self, brief: Brief, draft: StreamDraft) -> list[str]:
+        waits = brief.query_s is None and brief.task.timing not in ("now", "prediction")
+        named = [*draft.cites, *draft.outcome, *([draft.asked_after] if waits else [])]
+        if unknown := [id for id in named if id not in self.known]:
+            return [f"{', '.join(unknown[:5]) or 'An empty asked_after'} is not an id in the timeline."]
+        if not (draft.cites and draft.question.strip() and draft.answer.strip()):
+            return ["The cites, question and answer must all be given."]
+        senses = {self.known[id].modality for id in draft.cites}
+        options = [draft.answer, *draft.distractors]
+        demands = {
+            "It must cite something seen.": brief.task.senses == "any" or "visual" in senses,
+            "It must cite something heard too.": brief.task.senses != "both" or "audio" in senses,
+            "Give exactly three distractors, different from each other and from the answer.": (
+                brief.task.format == "open" or len(options) == len({_plain(o) for o in options} - {""}) == 4
+            ),
+            **self._timing_demands(brief, draft),
+        }
+        return [demand for demand, met in demands.items() if not met]
+
+    def items(self, written: Sequence[tuple[Brief, StreamDraft]]) -> dict[int, Item]:
+        """By the brief's number."""
+        items = {brief.number: self._item(brief, draft) for brief, draft in written}
+        changing: defaultdict[int | None, list[int]] = defaultdict(list)
+        for brief, _ in written:
+            if brief.level == 2:
+                changing[brief.group].append(brief.number)
+        for numbers in changing.values():
+            items |= dict(zip(numbers, self._as_one_question([items[n] for n in numbers]), strict=True))
+        return items
+
+    def _query_s(self, brief: Brief, draft: StreamDraft) -> float:
+        if brief.query_s is not None:
+            return brief.query_s
+        if brief.task.timing in ("now", "prediction"):
+            return self._events(draft.cites)[-1].end_s
+        return self.known[draft.asked_after].end_s
+
+    def _timing_demands(self, brief: Brief, draft: StreamDraft) -> dict[str, bool]:
+        query_s, cited = self._query_s(brief, draft), self._events(draft.cites)
+        last, memory_s = cited[-1], self.settings.memory_s
+        match brief.task.timing:
+            case "forward":
+                return {
+                    "It must be asked before its last cited event starts.": last.start_s
+                    >= query_s
+                    < last.end_s
+                }
+            case "unknowable":
+                unseen = all(event.start_s >= query_s < event.end_s for event in cited)
+                return {"It must be asked before any cited event starts.": unseen}
+            case "long_ago":
+                return {
+                    f"It must be asked {memory_s:g} s after its last cited event.": last.end_s
+                    <= query_s - memory_s
+                }
+        demands = {"Every cited event must be over when it is asked.": last.end_s <= query_s}
+        if brief.task.timing == "now":
+            demands["It must cite something that has only just ended."] = last.end_s >= query_s - memory_s
+        if brief.task.timing == "prediction":
+            follows = draft.outcome and all(
+                e.start_s >= query_s < e.end_s for e in self._events(draft.outcome)
+            )
+            demands["It needs an outcome that starts after it is asked."] = bool(follows)
+        if brief.clip:
+            demands["It must cite something inside its clip."] = last.end_s > brief.clip.start_s
+        return demands
+
+    def _item(self, brief: Brief, draft: StreamDraft) -> Item:
+        task, cited = brief.task, self._events(draft.cites)
+        predicts = task.timing == "prediction"
+        details: dict[str, Any] = {
+            "group": brief.group and f"{self.recipe} {brief.group}",
+            "turn": brief.turn if brief.group and brief.level is None else None,
+            "refers_back": True if brief.follows and (draft.refers_back or task.opener) else None,
+            "level": brief.level,
+            "subject": brief.subject,
+            "clip": brief.clip and brief.clip.model_dump(),
+            "prediction": predicts or None,
+            "outcome": [cite(e).model_dump() for e in self._events(draft.outcome)] if predicts else None,
+        }
+        item = Item(
+            video_id=self.video_id,
+            recipe=self.recipe,
+            task=task.name,
+            format=task.format,
+            question=brief.question or draft.question.strip(),
+            answer=draft.answer.strip(),
+            evidence=[cite(event) for event in cited],
+            query_s=self._query_s(brief, draft),
+            response_s=cited[-1].end_s if task.timing in ("forward", "unknowable") else None,
+            details={name: value for name, value in details.items() if value is not None},
+            repair_of=brief.failed.id if brief.failed else None,
+        )
+        if task.format == "open":
+            return item.identified()
+        wrong = [Distractor(text=text.strip(), kind="written") for text in draft.distractors]
+        abstain = [Distractor(text=UNABLE, kind="abstain")] if task.may_abstain else []
+        return with_options(item, wrong + abstain, self.settings.seed)
+
+    def _as_one_question(self, moments: list[Item]) -> list[Item]:
+        """One wording and one list of options, in which the answers of all the moments stand."""
+        first = moments[0]
+        texts = [*(moment.answer for moment in moments), *(wrong.text for wrong in first.distractors)]
+        spelled = {_plain(text): next(t for t in texts if _plain(t) == _plain(text)) for text in texts}
+        options = list(spelled.values())[:4]
+        seeded(self.settings.seed, self.video_id, first.question).shuffle(options)
+        shared = {"question": first.question, "options": options, "distractors": []}
+        return [
+            moment.model_copy(
+                update={
+                    **shared,
+                    "answer": (answer := spelled[_plain(moment.answer)]),
+                    "answer_index": options.index(answer),
+                    "details": {**moment.details, "keep_order": True},
+                }
+            ).identified()
+            for moment in moments
+        ]
+
+    def _events(self, ids: list[str]) -> list[Happening]:
+        return sorted((self.known[id] for id in dict.fromkeys(ids)), key=lambda event: event.end_s)
+
+
+def as_unknowable(item: Item, seed: int) -> Item:
+    """The question at its query time, when the answer that the video gives later is one more wrong option."""
+    wrong = [*item.distractors, Distractor(text=item.answer, kind="not_yet_shown")]
+    so_far = Evidence(start_s=0, end_s=item.query_s or 0, modality="visual", text="Nothing so far shows it.")
+    details = {**item.details, "unknowable": True, "revealed_s": item.response_s}
+    asked = item.model_copy(
+        update={"answer": UNABLE, "evidence": [so_far], "response_s": None, "details": details}
+    )
+    return with_options(asked, wrong, seed)
+
+
+def cite(event: Happening) -> Evidence:
+    return Evidence(
+        id=event.id, start_s=event.start_s, end_s=event.end_s, modality=event.modality, text=event.text
+    )
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))

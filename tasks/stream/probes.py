@@ -1,0 +1,170 @@
+"""Questions whose answers follow from labels alone. Wherever labels could be read two ways, none is asked."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from ...corpus.words import content_words
+from ...schemas.digest import seeded
+from ...schemas.questions import Distractor, Evidence, Item
+from ...schemas.script import Span
+from ...schemas.settings.stream import StreamSettings
+from ...schemas.streaming import UNABLE
+from ...schemas.timeline import Happening, Timeline
+from ..qa.options import with_options
+from .drafts import cite
+from .responses import main_steps, phrase
+
+# Labellers disagree about where a step begins and ends, so no probe comes closer to an edge than this.
+MARGIN_S = 1.0
+MAX_REPETITIONS = 30
+
+
+class Probes:
+    def __init__(self, video_id: str, timeline: Timeline, settings: StreamSettings) -> None:
+        self.video_id = video_id
+        self.timeline = timeline
+        self.settings = settings
+        self.labels = timeline.of_kind("step", "action")
+
+    def all(self) -> list[Item]:
+        by_wording: defaultdict[str, list[Happening]] = defaultdict(list)
+        for label in self.labels:
+            by_wording[phrase(label.text).casefold()].append(label)
+        repeated = [same for same in by_wording.values() if len(same) > 1 or same[0].kind == "action"]
+        steps = main_steps(self.timeline)
+        return [
+            *(item for label in self._some(self.labels) for item in self._step_recognition(label)),
+            *(item for same in self._some(repeated) for item in self._repetition_count(same)),
+            *(
+                item
+                for n in self._some(list(range(len(steps) - 1)))
+                for item in self._what_followed(steps, n)
+            ),
+        ]
+
+    def _step_recognition(self, label: Happening) -> Iterator[Item]:
+        """Twice while it is under way, once before and once after."""
+        if label.duration_s < 2 * MARGIN_S:
+            return
+        alike = self._alike(label)
+        inset_s = max(MARGIN_S, label.duration_s / 3)
+        question = f'Is this {label.kind} under way right now: "{phrase(label.text)}"?'
+        times_s = (label.start_s - 2 * MARGIN_S, label.start_s + inset_s, label.end_s - inset_s)
+        for time_s in dict.fromkeys(round(t, 2) for t in (*times_s, label.end_s + 2 * MARGIN_S)):
+            under_way = label.start_s < time_s < label.end_s
+            if not 0 < time_s <= self.timeline.duration_s:
+                continue
+            if not under_way and _near(time_s, [*alike, *self.timeline.doubtful]):
+                continue
+            if under_way:
+                proof = _seen(label.start_s, time_s, label.text)
+            else:
+                proof = _seen(max(0, time_s - MARGIN_S), time_s, f"Not under way: {label.text}")
+            yield self._item(
+                "step_recognition",
+                question,
+                "Yes" if under_way else "No",
+                time_s,
+                [proof],
+                {"group": "steps", "step": label.text, "keep_order": True},
+                options=["Yes", "No"],
+            )
+
+    def _repetition_count(self, same: list[Happening]) -> Iterator[Item]:
+        """In the pauses, where counting starts and counting ends agree."""
+        overlaps = any(first.end_s > second.start_s for first, second in pairwise(same))
+        if overlaps or any(label.resumed for label in same) or len(self._alike(same[0])) > len(same):
+            return
+        sure_until_s = min([self.timeline.duration_s, *(span.start_s for span in self.timeline.doubtful)])
+        activity = phrase(same[0].text)
+        ends_s, starts_s = [0.0, *(e.end_s for e in same)], [*(e.start_s for e in same), float("inf")]
+        for count, (end_s, next_s) in enumerate(zip(ends_s[:MAX_REPETITIONS], starts_s, strict=False)):
+            time_s = round(min(end_s + MARGIN_S, (end_s + next_s) / 2) if count else next_s - 2 * MARGIN_S, 2)
+            time_s = min(time_s, self.timeline.duration_s)
+            if end_s <= time_s < next_s and 0 < time_s <= sure_until_s:
+                proofs = [cite(label) for label in same[:count]] or [_seen(0, time_s, f"Not yet: {activity}")]
+                question = f'How many times has this been done so far: "{activity}"?'
+                details = {"group": f"count {activity}", "activity": activity}
+                yield self._item("repetition_count", question, str(count), time_s, proofs, details)
+
+    def _what_followed(self, steps: list[Happening], n: int) -> Iterator[Item]:
+        """Asked once the next step is over, and once before it has begun, when nobody can know."""
+        step, following = steps[n : n + 2]
+        mingled = any(
+            other.overlap_s(own) for own in (step, following) for other in steps if other is not own
+        )
+        if mingled or len(self._alike(step)) > 1:
+            return
+        taken = {label.id for label in (step, *self._alike(following))}
+        parts = {label.id for label in self.labels if label.overlap_s(following)}
+        others = sorted({phrase(other.text) for other in steps if other.id not in taken | parts})
+        if not others:
+            return
+        wrong = seeded(self.settings.seed, self.video_id, n).sample(others, min(2, len(others)))
+        question = f'Which step came right after "{phrase(step.text)}"?'
+        options = [phrase(following.text), *wrong, UNABLE]
+        proofs = [cite(step), cite(following)]
+        yield self._choice("action_sequence", question, options, following.end_s, proofs, {})
+        if following.start_s - step.end_s >= MARGIN_S:
+            details = {"unknowable": True, "revealed_s": following.end_s}
+            yield self._choice(
+                "hallucination_detection", question, options[::-1], step.end_s, proofs[:1], details
+            )
+
+    def _alike(self, label: Happening) -> list[Happening]:
+        """The labels that may mean the same as this one, itself included."""
+        words = content_words(label.text)
+
+        def may_be_same(other: Happening) -> bool:
+            others = content_words(other.text)
+            same_class = label.category is not None and other.category == label.category
+            return (
+                same_class or words <= others or others <= words or len(words & others) > len(words ^ others)
+            )
+
+        return list(filter(may_be_same, self.labels))
+
+    def _some(self, candidates: list[Any]) -> list[Any]:
+        count = min(len(candidates), self.settings.label_groups)
+        chosen = seeded(self.settings.seed, self.video_id).sample(range(len(candidates)), count)
+        return [candidates[n] for n in sorted(chosen)]
+
+    def _choice(self, task: str, question: str, options: list[str], *rest: Any) -> Item:
+        """The first option is the right one."""
+        distractors = [Distractor(text=option, kind="other_time") for option in options[1:]]
+        return with_options(self._item(task, question, options[0], *rest), distractors, self.settings.seed)
+
+    def _item(
+        self,
+        task: str,
+        question: str,
+        answer: str,
+        query_s: float,
+        evidence: list[Evidence],
+        details: dict[str, Any],
+        options: list[str] | None = None,
+    ) -> Item:
+        return Item(
+            video_id=self.video_id,
+            recipe="ovo-bench",
+            origin="labels",
+            task=task,
+            format="mcq" if options else "open",
+            question=question,
+            answer=answer,
+            options=options,
+            answer_index=options.index(answer) if options else None,
+            query_s=query_s,
+            evidence=evidence,
+            details=details,
+        ).identified()
+
+
+def _near(time_s: float, spans: list[Span]) -> bool:
+    return any(span.start_s - MARGIN_S <= time_s <= span.end_s + MARGIN_S for span in spans)
+
+
+def _seen(start_s: float, end_s: float, text: str) -> Evidence:
+    return Evidence(start_s=start_s, end_s=end_s, modality="visual", text=text)

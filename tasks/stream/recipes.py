@@ -1,0 +1,88 @@
+"""Makes one video's streaming items and dialogue responses, from its script or its labels."""
+
+import asyncio
+
+from ...prompts.stream_library import load_queries, load_recipe
+from ...schemas.questions import Item, QuestionSet
+from ...schemas.script import Script
+from ...schemas.stream_summary import Made
+from ...schemas.timeline import Labels, Timeline
+from ..job import Job, together
+from .captions import caption_frames
+from .checking import checked_by_code
+from .definitions import has_writer, refusal, require_writer
+from .labelled import judged_items, labelled_items
+from .probes import Probes
+from .responses import label_dialogues
+from .writer import Writer
+
+
+async def make_streaming(job: Job, script: Script) -> QuestionSet:
+    """The stored set, with the items of `stream.recipes` made anew."""
+    made = await make(job, script)
+    job.record.notes += [f"No {recipe} items: {reason}." for recipe, reason in made.refusals.items()]
+    return made.questions
+
+
+async def make(job: Job, source: Script | Labels) -> Made:
+    require_writer(job.settings)
+    recipes, writes = job.settings.stream.recipes, has_writer(job.settings)
+    plain = Timeline.of(source) if isinstance(source, Script) else source.timeline()
+    timelines = dict.fromkeys(recipes, plain)
+    if isinstance(source, Script) and (
+        finer := [name for name in recipes if writes and _wants_frames(job, name)]
+    ):
+        timelines |= dict.fromkeys(finer, Timeline.of(source, await caption_frames(job, source.entities)))
+
+    made = Made()
+    fresh = await together(_recipe(job, name, timeline, made) for name, timeline in timelines.items())
+    stored = await asyncio.to_thread(job.workspace.streaming, job.video_id)
+    # A run without a model leaves alone whatever a model has written or judged.
+    kept = [
+        item
+        for item in stored.items
+        if item.recipe not in recipes or (not writes and (item.origin == "model" or "label" in item.details))
+    ]
+    judged = {item.details["label"] for item in kept if "label" in item.details}
+    new = [item for items in fresh for item in items if item.details.get("label") not in judged]
+    items = sorted(kept + _distinct(new), key=lambda item: item.recipe or "")
+    made.questions = QuestionSet(items=items)
+    return made
+
+
+async def _recipe(job: Job, name: str, timeline: Timeline, made: Made) -> list[Item]:
+    settings, writes = job.settings, has_writer(job.settings)
+    refused = refusal(name, timeline)
+    items: list[Item] = []
+    if name == "ovo-bench":
+        items += map(checked_by_code, Probes(job.video_id, timeline, settings.stream).all())
+        if writes:
+            items += await judged_items(job, timeline)
+        else:
+            items += labelled_items(job.video_id, timeline, settings.stream.seed)
+    if name == "videollm-online" and not refused:
+        dialogues = label_dialogues(timeline, load_queries(settings.prompts.dir))
+        await job.save("dialogues.json", dialogues)
+        made.responses = sum(len(track.responses) for track in dialogues.tracks)
+        made.narrated = sum(map(len, dialogues.narrations.values()))
+    if writes and not refused:
+        items += await Writer(job, timeline, load_recipe(name, settings.prompts.dir)).write()
+    if not items and not (name == "videollm-online" and made.responses + made.narrated):
+        lacking = "the writer found nothing to ask" if writes else "without labelled steps it takes a writer"
+        made.refusals[name] = refused or lacking
+    return items
+
+
+def _wants_frames(job: Job, recipe: str) -> bool:
+    wanted = job.settings.stream.frame_captions
+    possible = job.record.measurements is not None and job.binding("see").backend != "local"
+    return possible and (recipe == "streamingbench" if wanted is None else wanted)
+
+
+def _distinct(items: list[Item]) -> list[Item]:
+    """Two labels may ask for the same probe, and a writer may repeat itself. An accepted copy wins."""
+    unique: dict[str, Item] = {}
+    for item in items:
+        if item.id not in unique or unique[item.id].state != "accepted":
+            unique[item.id] = item
+    return list(unique.values())
