@@ -16,7 +16,7 @@ def original(workspace: Workspace, record: VideoRecord) -> str | None:
         names = download_names(workspace, record.id)
         return f"{workspace.location}/videos/{record.id}/{names[0]}" if names else None
     exists = s3_filesystem().isfile if source.kind == "s3" else os.path.isfile
-    return source.location if source.kind != "import" and exists(source.location) else None
+    return source.location if exists(source.location) else None
 
 
 def download_names(workspace: Workspace, video_id: str) -> list[str]:

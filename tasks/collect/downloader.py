@@ -20,7 +20,7 @@ from .offers import Offer, make_offer
 from .pacing import Pacer
 from .scratch import scratch_folder
 from .urls import VIDEO_SUFFIXES, full_url
-from .ytdlp import Client, Info, backoff_s, protocol_of
+from .ytdlp import Client, Info, protocol_of
 
 T = TypeVar("T")
 OFFER_LIFE_S = 3600
@@ -47,7 +47,9 @@ class Downloader:
         key = (source.id, choice_inputs(settings))
         expiry, offer = self._offers.pop(key, (0, None))
         if offer is None or expiry < time.monotonic():
-            offer = make_offer(await self._look_up(full_url(source)), settings.filter)
+            url = full_url(source)
+            info = await self._in_turn(url, lambda: self._client.extract_video(url), download=False)
+            offer = make_offer(info, settings.filter)
             expiry = time.monotonic() + OFFER_LIFE_S
         self._offers[key] = expiry, offer
         if len(self._offers) > self._most_offers:
@@ -83,17 +85,6 @@ class Downloader:
             )
         except (VideoError, ValueError):
             return None
-
-    async def _look_up(self, url: str) -> Info:
-        attempt = 0
-        while True:
-            try:
-                return await self._in_turn(url, lambda: self._client.extract_video(url), download=False)
-            except VideoError as error:
-                if error.cause != "download" or attempt >= self._client.settings.retries:
-                    raise
-            await asyncio.sleep(backoff_s(attempt))
-            attempt += 1
 
     async def _in_turn(self, url: str, work: Callable[[], T], *, download: bool) -> T:
         async with self._turns[download]:

@@ -54,9 +54,7 @@ async def fetch(job: Job) -> AsyncIterator[Path]:
     source, workspace = job.record.source, job.workspace
     if source.fault:
         raise VideoError("bad_source", source.fault)
-    if source.kind == "import":
-        raise VideoError("missing_file", "This needs the video itself, and only its labels are here.")
-    if source.kind == "file":
+    if source.kind in ("file", "import"):
         await asyncio.to_thread(_check_unchanged, job, Path(source.location))
         yield Path(source.location)
         return

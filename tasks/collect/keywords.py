@@ -46,24 +46,28 @@ class KeywordPool:
         for category in categories:
             self._keyword(category, category)
 
-    def learn(self, record: VideoRecord) -> None:
-        """From a collected video that was accepted, rejected or failed."""
+    def learn(self, record: VideoRecord) -> list[str]:
+        """Returns the keywords that are new. Only a collected video that has ended teaches anything."""
         source = record.source
-        if not source.keyword or source.category not in self.categories:
-            return
+        if record.state == "pending" or not source.keyword or source.category not in self.categories:
+            return []
         keyword = self._keyword(source.keyword, source.category)
         keyword.tried += 1
         self.tried[source.category] += 1
         if record.state != "done":
-            return
+            return []
         keyword.accepted += 1
         self.accepted[source.category] += 1
         channel = (source.channel or record.id).casefold()
+        learnt = []
         for tag in source.tags[:TAGS_PER_VIDEO]:
             text = " ".join(tag.casefold().replace("#", " ").split())
             # A channel's name, or a part of it, would only find that channel again.
             if 3 <= len(text) <= 40 and _WORDS.fullmatch(text) and f" {text} " not in f" {channel} ":
+                if text not in self.keywords:
+                    learnt.append(text)
                 self._keyword(text, source.category).channels.add(channel)
+        return learnt
 
     def best(self, category: str) -> Keyword | None:
         """The most promising keyword that still has results."""

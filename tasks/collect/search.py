@@ -19,9 +19,8 @@ class Search:
 
     def results(self, query: str, count: int) -> list[Entry]:
         """From the top, so that new uploads are found too. Fewer than `count`: there are no more."""
-        found: dict[str, Entry] = {}
+        found: list[Entry] = []
         for page in range(1, count + 1 if "{page}" in self._template else 2):
-            before = len(found)
             try:
                 entries = self._page(query, count, page)
             except VideoError as error:
@@ -29,10 +28,12 @@ class Search:
                 if error.cause == "no_video" or (page > 1 and error.cause == "gone"):
                     break
                 raise
-            found |= {entry.url: entry for entry in entries}
-            if len(found) >= count or len(found) == before:
+            if {entry.url for entry in entries} <= {entry.url for entry in found}:
                 break
-        return list(found.values())
+            found += entries
+            if len(found) >= count:
+                break
+        return found
 
     def channel(self, url: str) -> str | None:
         """For a site whose results name none. A failure is left for the video's own task to record."""

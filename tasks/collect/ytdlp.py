@@ -56,6 +56,16 @@ class Client:
 
     def extract(self, url: str) -> Info:
         """What is at the URL: a video, or a playlist whose entries are not yet looked up."""
+        for attempt in range(self.settings.retries):  # yt-dlp retries downloads, but not most look-ups.
+            try:
+                return self._extract(url)
+            except VideoError as error:
+                if error.cause != "download":
+                    raise
+            time.sleep(backoff_s(attempt))
+        return self._extract(url)
+
+    def _extract(self, url: str) -> Info:
         outer: Info = {}
         with self._session(MAX_PAGE_BYTES) as session:
             info: Info = {"_type": "url", "url": url}

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 
 import pytest
+from yt_dlp.extractor.youtube import YoutubeSearchIE
 
 from cluereel.schemas.errors import UsageError
 from cluereel.schemas.questions import Funnel
@@ -12,6 +13,8 @@ from cluereel.schemas.video import Source, VideoRecord
 from cluereel.store.workspace import Workspace
 from cluereel.tasks.collect.discovery import BATCH_CAUSE, Discovery
 from cluereel.tasks.collect.keywords import KeywordPool, Searches
+from cluereel.tasks.collect.search import Search
+from cluereel.tasks.collect.urls import url_id
 
 FATES = {
     "bad": {"state": "rejected"},
@@ -143,7 +146,7 @@ async def test_a_pause_stops_the_search_and_its_videos_come_first_next_time(site
 async def test_videos_that_await_a_batch_count_towards_the_target(site, collect):
     add(site, "batched", 9)
     report, started = await collect(target=3)
-    assert (report.awaiting_batch, len(started)) == (3, 3)
+    assert (report.accepted, len(started)) == (0, 3)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +155,7 @@ async def test_videos_that_await_a_batch_count_towards_the_target(site, collect)
 async def test_a_search_that_fails_ends_the_run(site, collect, status, stopped_by):
     site.faults["/search"] = [status]
     report, _ = await collect(keywords=list("abcdefg"))
-    assert report.stopped_by == stopped_by and len(site.requests) <= 3
+    assert report.stopped_by == stopped_by and len(set(site.queries())) <= 3
 
 
 @pytest.mark.parametrize(
@@ -170,6 +173,27 @@ async def test_numbered_pages_and_odd_keywords(site, collect):
         keywords=["Rock & Roll"], search=f"{site.url}/search?q={{query}}&n=2&page={{page}}"
     )
     assert len(started) == 5
+
+
+def test_the_default_search_reads_youtubes_flat_results(monkeypatch):
+    """The extractor's own request is replaced, and any other is refused."""
+    asked = []
+
+    def results(extractor, query):
+        asked.append(query)
+        for n in range(99):
+            url = f"https://www.youtube.com/watch?v=-{n:010d}"
+            yield extractor.url_result(url, "Youtube", channel="One", duration=61.0)
+
+    monkeypatch.setattr("yt_dlp.YoutubeDL.urlopen", lambda *_: pytest.fail("sent a request"))
+    monkeypatch.setattr(YoutubeSearchIE, "_search_results", results)
+    entries = Search(load_settings()).results("rock & roll", 30)
+    assert asked == ["rock & roll"] and len(entries) == 30
+    assert (url_id(entries[1].url), entries[1].channel, entries[1].duration_s) == (
+        "youtube--0000000001",
+        "One",
+        61,
+    )
 
 
 def test_wrong_settings_are_told(tmp_path, site):

@@ -1,0 +1,21 @@
+"""`collect` as a function call."""
+
+from ..flows.caller import OnProgress, calling
+from ..flows.server import run_flow
+from ..schemas.collection import CollectSummary
+from ..schemas.settings.load import explicit
+from .jobs import Location, SettingsLike, as_settings
+
+
+def collect(
+    workspace: Location = "./workspace",
+    settings: SettingsLike = None,
+    *,
+    on_progress: OnProgress | None = None,
+) -> CollectSummary:
+    """Search, filter and run until `collect.target` or `collect.target_questions` is met."""
+    from ..tasks.start import prepare_run
+
+    opened, resolved = prepare_run(workspace, as_settings(settings))
+    with calling(on_progress):
+        return run_flow("collect:collect_videos", workspace=opened.location, settings=explicit(resolved))
