@@ -1,11 +1,11 @@
 """Settles, before any work, which models a run uses and whether its set-up can work."""
 
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 
 from ..models.catalog import binding_for
 from ..models.gemini.access import is_configured
+from ..models.local.weights import require_extra
 from ..models.prices import check_prices
 from ..prompts.loader import Prompts
 from ..prompts.task_types import load_task_types
@@ -66,11 +66,8 @@ def require_usable(settings: Settings) -> None:
                 "This workspace uses Gemini, and neither GEMINI_API_KEY nor Vertex settings are present. "
                 "Set the key, or change models with --models local."
             )
-        if "local" in backends and not find_spec("torch"):
-            raise UsageError(
-                "The local models need the `local` extra: `uv run --extra local cluereel ...` or "
-                "`pip install '.[local]'`. To use Gemini instead, set GEMINI_API_KEY."
-            )
+        if "local" in backends:
+            require_extra()
     weighted_tasks(load_task_types(settings.prompts.dir), settings.qa)
     if settings.stream.recipes:
         from .stream.definitions import require_writer
