@@ -63,6 +63,10 @@ def _describe(report: "AuditReport") -> str:
 
 def _cells(found: "Shortcuts") -> list[str]:
     return [f"{found.questions:,}", f"{100 * found.chance:.0f}"] + [
-        f"{100 * getattr(found, name):.0f} ({100 * low:.0f}-{100 * high:.0f}){'*' * (name in found.above_chance)}"
-        for name, (low, high) in found.intervals.items()
+        percent(getattr(found, name), interval) + "*" * (name in found.above_chance)
+        for name, interval in found.intervals.items()
     ]
+
+
+def percent(share: float, interval: tuple[float, float]) -> str:
+    return f"{100 * share:.1f} ({100 * interval[0]:.0f}-{100 * interval[1]:.0f})"

@@ -15,7 +15,8 @@ _LETTER = (
 _OR_ANOTHER = re.compile(rf" ?(?:or|and|/|,)(?: (?i:option))? ?{_LETTER}(?! is\b)")
 _VERDICTS = re.compile(
     r"(?i:(?<!wrong )(?<!incorrect )\b(?:answer|(?:correct|best|right|my) (?:option|choice))"
-    r"(?: (?:is|would be|should be|must be))?|\bI(?: would| will|'d|'ll)? (?:choose|pick|select|go with)|答案[是为]?)"
+    r"(?: (?:is|would be|should be|must be))?"
+    r"|\bI(?: would| will|'d|'ll)? (?:choose|pick|select|go with)|答案[是为]?)"
     rf"[\s:=\"'\[：]*(?i:option )?{_LETTER}(?! is (?:not|wrong|incorrect))"
     rf"|{_LETTER} is (?:the )?(?:correct|right|best|answer)"
 )

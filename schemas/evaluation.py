@@ -1,10 +1,11 @@
 """Questions from any benchmark, a model's answers to them, and the scores."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from .errors import CausedError, Deferred, Paused
 from .settings.evaluate import Mode
 
 Outcome = Literal["right", "wrong", "unclear", "failed", "pending"]
@@ -52,6 +53,16 @@ class Prediction(BaseModel):
     outcome: Outcome = "pending"
     detail: str = ""
     duration_s: float | None = None  # Of what was shown.
+    deferred: bool = Field(default=False, exclude=True)  # It waits in a Batch job.
+
+    def stopped_by(self, error: CausedError) -> Self:
+        self.outcome = "pending" if isinstance(error, Paused) else "failed"
+        self.deferred = isinstance(error, Deferred)
+        # The usual advice is `cluereel resume`, which knows nothing of evaluations.
+        self.detail = (
+            "The budget is used up. Run the same command again." if error.cause == "budget" else str(error)
+        )
+        return self
 
     @property
     def ungraded(self) -> bool:

@@ -6,7 +6,6 @@ import re
 import shutil
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 from ...schemas.errors import UsageError, VideoError
@@ -54,9 +53,10 @@ def place_video(dataset: Dataset, video_id: str, folder: Path) -> str | None:
 
 
 def link_or_copy(source: Path, target: Path) -> None:
-    with suppress(OSError):  # Another disk, or one without hard links.
-        return os.link(source.resolve(), target)
-    shutil.copyfile(source, target)
+    try:
+        os.link(source.resolve(), target)
+    except OSError:  # Another disk, or one without hard links.
+        shutil.copyfile(source, target)
 
 
 def note_missing(dataset: Dataset, missing: list[str]) -> None:

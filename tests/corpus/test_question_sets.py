@@ -180,7 +180,8 @@ def test_open_streaming_layouts(tmp_path):
     "table",
     [
         "question,A,B,C,answer\nWhat is heard?,a bell,a dog,rain,B\n",
-        "My quiz\n\nQuestion;Option A;Option B;Option C;Option D;Correct Answer\r\n;;;;;\r\nWhat is heard?;a bell;a dog;rain;; b \r\n",
+        "My quiz\n\nQuestion;Option A;Option B;Option C;Option D;Correct Answer\r\n"
+        ";;;;;\r\nWhat is heard?;a bell;a dog;rain;; b \r\n",
         "question\toptions\tanswer\nWhat is heard?\ta bell|a dog|rain\tA dog.\n",
         "question,choices,answer_index\nWhat is heard?,\"['a bell', 'a dog', 'rain']\",1.0\n",
         "question,option 1,option 2,option 3,answer number\nWhat is heard?,(a) a bell,(b) a dog,(c) rain,2\n",

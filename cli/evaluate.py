@@ -1,0 +1,123 @@
+"""`cluereel eval`."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from .audit import percent
+from .common import Invocation, budget_option, common_options, models_option, setting_option, table
+
+if TYPE_CHECKING:
+    from ..schemas.evaluation import EvalReport, Score, Share
+
+PROGRESS_EVERY_S = 10
+
+
+@click.command()
+@click.argument("file", required=False)
+@models_option
+@click.option("--model", metavar="NAME", help="The model to score. Default: those of the roles see and hear.")
+@setting_option(
+    "--mode",
+    "--modes",
+    setting="eval.modes",
+    metavar="both,audio,visual,blind",
+    multiple=True,
+    help="What the model is given. Default: each of the four.",
+)
+@click.option("--predictions", metavar="FILE", help="Score these answers in place of a model.")
+@click.option("--compare", metavar="FILE", help="Another model's predictions, to compare with.")
+@setting_option("--videos", setting="eval.videos", metavar="DIR", help="Default: beside FILE.")
+@setting_option(
+    "--split",
+    setting="eval.split",
+    type=click.Choice(["test", "train", "all"], case_sensitive=False),
+    help="Default: test where there is one, else all.",
+)
+@setting_option("--open/--no-open", setting="eval.open", help="Have the judge grade open questions too.")
+@setting_option("--limit", setting="eval.limit", metavar="N", help="A repeatable sample of N questions.")
+@click.option(
+    "--out", metavar="DIR", help="For the report and predictions. Default: evals/ in the workspace."
+)
+@budget_option
+@common_options
+def command(
+    call: Invocation,
+    file: str | None,
+    model: str | None,
+    predictions: str | None,
+    compare: str | None,
+    out: str | None,
+) -> int:
+    """Score a model on FILE, a benchmark or an export, or without FILE on the workspace's questions.
+
+    Run it again to go on where it stopped: no reply is paid for twice.
+    """
+    from ..api.evaluation import evaluate
+
+    report = evaluate(
+        file,
+        workspace=call.workspace,
+        settings=call.settings,
+        model=model,
+        predictions=predictions,
+        compare=compare,
+        out=out,
+        on_progress=_progress_lines(),
+    )
+    call.show(report, lambda: _describe(report))
+    return 0 if predictions else report.exit_status
+
+
+def _progress_lines() -> Callable[[int, int], None]:
+    last_line = time.monotonic()
+
+    def log(done: int, total: int) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line > PROGRESS_EVERY_S:
+            last_line = time.monotonic()
+            click.echo(f"{done:,} of {total:,} questions", err=True)
+
+    return log
+
+
+def _describe(report: "EvalReport") -> str:
+    from ..corpus.eval_files import MODE_NAMES, breakdowns
+
+    rows: list[list[object]] = [["", "accuracy", "right", "wrong", "unclear", "failed", "pending"]]
+    for mode, s in report.modes.items():
+        rows.append([MODE_NAMES[mode], _accuracy(s), s.right, s.wrong, s.unclear, s.failed, s.pending])
+    heading = f"{report.model} on {report.set}: {report.questions:,} questions, chance {report.chance:.1%}"
+    lines = [heading, "Figures are percent, with the 95% interval.", "", table(rows)]
+    if report.gain:
+        lines += ["", f"Gain from having both, over the better one alone: {_points(report.gain)}"]
+    if report.difference:
+        leads = [
+            [MODE_NAMES[m], _accuracy(report.compared[m]), _points(d)] for m, d in report.difference.items()
+        ]
+        lines += ["", table([["", report.compared_with, f"lead of {report.model}"], *leads])]
+    for name, groups in breakdowns(report).items():
+        rows = [[name, "n", *(MODE_NAMES[mode] for mode in report.modes), "gain" * bool(report.gain)]]
+        for label, group in groups.items():
+            gain = _points(group.gain) if group.gain else ""
+            rows.append([label[:40], group.questions, *map(_accuracy, group.modes.values()), gain])
+        lines += ["", table(rows)] if groups else []
+    lines.append("")
+    if report.failures:
+        lines += [
+            "No answer, and counted as not right:",
+            table([[n, why] for why, n in report.failures.items()]),
+        ]
+    if report.requests:
+        lines.append(f"{report.requests:,} new requests cost ${report.cost_usd:.2f}.")
+    return "\n".join([*lines, *report.notes, *(f"Wrote {path}" for path in report.files)]).rstrip()
+
+
+def _accuracy(score: "Score") -> str:
+    return percent(score.accuracy, score.interval)
+
+
+def _points(share: "Share") -> str:
+    return f"{100 * share.value:+.1f} ({100 * share.low:+.0f} to {100 * share.high:+.0f})"

@@ -1,0 +1,48 @@
+"""Has the judge grade free-text answers against the reference, as the gate does."""
+
+from collections.abc import Sequence
+
+from ...schemas.digest import digest
+from ...schemas.errors import CausedError, Paused
+from ...schemas.evaluation import Outcome, Prediction, Question
+from ...schemas.judging import Grade, Graded
+from ...schemas.questions import Item
+from ..check.judge import Judge
+from ..check.trials import Marking
+from ..runtime import Runtime
+from .locate import eval_job
+
+# Half an answer earns nothing, so that accuracy means the same as for multiple choice.
+_OUTCOMES: dict[Grade, Outcome] = {
+    "correct": "right",
+    "partial": "wrong",
+    "wrong": "wrong",
+    "refusal": "unclear",
+}
+
+
+async def grade_video(
+    runtime: Runtime, questions: Sequence[Question], predictions: Sequence[Prediction]
+) -> None:
+    """Settles, in place, those of the predictions that wait for a judge."""
+    if not (waiting := [prediction for prediction in predictions if prediction.ungraded]):
+        return
+    job = eval_job(runtime, digest(questions[0].video, length=20))
+    items = {
+        q.id: Item(
+            id=q.id, video_id=job.video_id, task=q.task, format="open", question=q.question, answer=q.answer
+        )
+        for q in questions
+    }
+    try:
+        judge = await Judge.open(job)
+        verdicts = await judge.hear([Marking(items[p.id], "judge", 1, p.prediction) for p in waiting])
+    except Paused as error:
+        verdicts = [error] * len(waiting)
+    finally:
+        await runtime.dispatcher.release(job.video_id)
+    for prediction, verdict in zip(waiting, verdicts, strict=True):
+        if isinstance(verdict, Graded):
+            prediction.outcome, prediction.detail, prediction.deferred = _OUTCOMES[verdict.grade], "", False
+        elif isinstance(verdict, CausedError):
+            prediction.stopped_by(verdict)
