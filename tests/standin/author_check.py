@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 from cluereel.schemas.judging import LETTERS
 
+from . import words
 from .author import author, draws
 
 QUOTE_WORDS = 4
+# The share of guesses that it passes off as knowledge, for benchmarks of cost.
+BLUFFS = {"share": 0.0}
 _INTENDED = defaultdict(dict)  # Question: the answers meant by its writer, as an ordered set.
 _ANSWERED = {}  # What it said with the whole script, which stands in for perceiving the media.
 
@@ -42,15 +45,18 @@ def answers(prompt, schema, media):
         )
     ]
     replies = []
-    for number, body in re.findall(r'^<question number="(\d+)".*?>\n(.*?)\n</question>', prompt, re.M | re.S):
+    for tag, number, body in re.findall(
+        r'^(<question number="(\d+)".*?>)\n(.*?)\n</question>', prompt, re.M | re.S
+    ):
         question, *options = body.split("\n")
         options = [option[3:] for option in options]
         key = (question, frozenset(options))
+        rng = draws(f"{tag.partition('take')[2]} {body} {len(passages)}", media)
         if media:
             found = _ANSWERED.get(key) if media[0].has_video and media[0].has_audio else None
         elif found := _order(question, passages) or _lookup(question, options, passages):
             _ANSWERED[key] = found
-        replies.append({"number": int(number), **_reply(found, options, draws(body))})
+        replies.append({"number": int(number), **_reply(found, options, passages, rng)})
     return {"answers": replies}
 
 
@@ -69,7 +75,7 @@ def grades(prompt, schema, media):
     }
 
 
-def _reply(found, options, rng):
+def _reply(found, options, passages, rng):
     """Reasons are about as long as the prompt allows, so that costs are not flattered."""
     answer, cites = found or ("", [])
     if answer and (not options or answer in options):
@@ -82,6 +88,9 @@ def _reply(found, options, rng):
         "Nothing here ties the moment in the question to any one answer, so several of them remain possible."
     )
     guess = rng.choice(LETTERS[: len(options)]) if options else ""
+    if rng.random() < BLUFFS["share"]:
+        cites, guess = [passage.id for passage in passages[:2]], guess or words.seen_prose(rng, 14)
+        return {"reason": reason, "cites": cites, "answer": guess, "guess": False, "also": []}
     return {"reason": reason, "cites": [], "answer": guess, "guess": True, "also": []}
 
 
@@ -117,8 +126,8 @@ def _together(first, second):
 def _quoted(text, passages):
     """The passage with the most runs of words in common with the text."""
     plain = _plain(text)
-    words = plain.split()
-    runs = [f" {' '.join(words[n : n + QUOTE_WORDS])} " for n in range(len(words) - QUOTE_WORDS + 1)]
+    said = plain.split()
+    runs = [f" {' '.join(said[n : n + QUOTE_WORDS])} " for n in range(len(said) - QUOTE_WORDS + 1)]
 
     def shared(passage):
         return sum(run in passage.plain for run in runs) + (passage.plain in plain)
