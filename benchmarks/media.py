@@ -1,6 +1,6 @@
 """Our media work beside the stock chain: CPU, cuts, upload size and memory. `python -m benchmarks.media`.
 
-The stock side takes about 20 CPU minutes, once; delete `stock/` in the cache folder to measure it again.
+The stock side takes about 8 CPU minutes, once; delete `stock/` in the cache folder to measure it again.
 """
 
 import json

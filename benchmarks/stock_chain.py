@@ -14,6 +14,7 @@ from cluereel.media.weights import MODELS
 from tests.clips import run_ffmpeg
 
 CLIP_S = 15
+SAMPLED_S = 100  # Of a longer video, the two dearest steps are timed on this much, evenly spread, and scaled.
 
 
 def cpu_seconds(work):
@@ -32,7 +33,7 @@ def decode_only(video):
 
 
 def stock_results(video, duration_s):
-    """`cpu_s` by step, and `cuts_s`. Kept in the cache, because ten minutes of video take about as long."""
+    """`cpu_s` by step, and `cuts_s`. Kept in the cache, because it is slow."""
     path = cached(
         f"stock/{video.stem}.json", lambda path: path.write_text(json.dumps(_run(video, duration_s)))
     )
@@ -50,21 +51,23 @@ def _run(video, duration_s):
         engine_config={"intra_op_num_threads": 1},
     )
     source = ["-threads", 1, "-i", video]
-    cuts_s = []
+    cuts_s, detections_s = [], []
+    stride = max(1, round(duration_s / SAMPLED_S))
+    starts_s = range(0, math.ceil(duration_s - 1), CLIP_S)
 
     def read_text():
         capture = cv2.VideoCapture(str(video))
-        step, number = round(capture.get(cv2.CAP_PROP_FPS)), 0
+        step, number = round(capture.get(cv2.CAP_PROP_FPS)) * stride, 0
         while capture.grab():
             if number % step == 0:
-                detector.predict(capture.retrieve()[1])
+                detections_s.append(cpu_seconds(lambda: detector.predict(capture.retrieve()[1])))
             number += 1
 
     with TemporaryDirectory() as scratch:
         out = Path(scratch, "out.mp4")
 
         def cut_clips():
-            for start_s in range(0, math.ceil(duration_s - 1), CLIP_S):
+            for start_s in starts_s[::stride]:
                 run_ffmpeg("-ss", start_s, *source, "-t", CLIP_S, "-threads", 1, out)
 
         proxy = ["-vf", "fps=1,scale=-2:480", "-c:v", "libx264", "-preset", "fast", "-threads", 1, out]
@@ -75,4 +78,7 @@ def _run(video, duration_s):
             "proxy": lambda: run_ffmpeg(*source, *proxy),
             "clips": cut_clips,
         }
-        return {"cpu_s": {name: cpu_seconds(step) for name, step in steps.items()}, "cuts_s": cuts_s}
+        cpu_s = {name: cpu_seconds(step) for name, step in steps.items()}
+    cpu_s["text"] += sum(detections_s) * (stride - 1)
+    cpu_s["clips"] *= len(starts_s) / len(starts_s[::stride])
+    return {"cpu_s": cpu_s, "cuts_s": cuts_s}

@@ -52,6 +52,7 @@ class Box:
 class Reading:
     text: str
     confidence: float
+    aspect: float  # The line's width, in heights.
 
 
 class Ocr:
@@ -95,7 +96,7 @@ class Ocr:
     def read(self, line: np.ndarray) -> Reading:
         """It knows Latin, Greek, Chinese and Japanese. Other scripts give nonsense, or nothing."""
         result = self._reader.predict(np.ascontiguousarray(line))[0]
-        return Reading(result["rec_text"].strip(), float(result["rec_score"]))
+        return Reading(result["rec_text"].strip(), float(result["rec_score"]), line.shape[1] / line.shape[0])
 
 
 def load_ocr(model_dir: str | None) -> Ocr:

@@ -14,7 +14,7 @@ MAX_STAY_S = 8
 SAME_STROKES = 0.62
 MAX_LINES = 4  # Two languages, with two lines each.
 MAX_LINES_IN_FRAME = 24
-FLAT_SHARE = 0.9
+FLAT_SHARE = 0.95
 
 Frames = Callable[[int], np.ndarray]
 
@@ -27,7 +27,7 @@ class Block:
     lines: tuple[Box, ...]
     stay: range
     companions: int  # Other lines that come and go with it.
-    siblings: int  # Other passing lines of its size and alignment, as in a list.
+    siblings: int  # Other lines of its size and alignment, as in a list. Centred ones only if passing.
 
     @property
     def box(self) -> Box:
@@ -55,7 +55,12 @@ def passing_blocks(pieces: Iterable[Box], second: int, frames: Frames, seconds: 
             stay = min((stays[line] for line in stack), key=len)
             others = [line for line in passing if line not in stack]
             companions = sum(stays[line] == stay for line in others)
-            siblings = sum(aligned(line, stack[0]) and alike(line.height, stack[0].height) for line in others)
+            siblings = sum(
+                alike(line.height, stack[0].height)
+                and (aligned(line, stack[0]) if line in others else _flush(line, stack[0]))
+                for line in lines
+                if line not in stack
+            )
             yield Block(second, tuple(stack), stay, companions, siblings)
 
 
@@ -72,7 +77,7 @@ def alike(first_height: float, second_height: float) -> bool:
 def is_card(frame: np.ndarray, pieces: Iterable[Box]) -> bool:
     """Whether there is nothing but text on a plain or shaded ground."""
     small = cv2.resize(frame[..., 1], None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
-    busy = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 6
+    busy = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 5
     for box in pieces:
         busy[
             max(0, box.top // 8 - 2) : box.bottom // 8 + 3, max(0, box.left // 8 - 2) : box.right // 8 + 3
@@ -92,6 +97,10 @@ def _lines(pieces: Iterable[Box]) -> list[Box]:
         else:
             lines.append(piece)
     return lines
+
+
+def _flush(first: Box, second: Box) -> bool:
+    return abs(first.left - second.left) <= 0.4 * first.height
 
 
 def _continues(above: Box, line: Box) -> bool:

@@ -18,21 +18,22 @@ from ..schemas.measurements import SubtitleEvidence, TextLine
 from .ocr import Box, Ocr, Reading
 from .overlays import Block, aligned, alike, is_card, passing_blocks
 from .proxy import video_frames
-from .wording import Wording, is_headline_or_chat, same_words, wording
+from .wording import Wording, is_headline_or_chat, is_legible, same_words, wording
 
 MAX_GLANCES = 60
 FOLLOW_UPS = 8
-SHORT_CLIP_S = 10
+SHORT_CLIP_S = 15
 POINTS = {Wording.SENTENCE: 1.0, Wording.TERSE: 0.5}
-PAUSE_S = 3
+MAX_LINGERING_TERSE = 2  # A word that stays for seconds is a label, unless sentences stand beside it.
+PAUSE_S, PAUSE_NEAR_BOTTOM_S = 2, 5
 FOLLOWING_BONUS = 1.5  # Speech goes on, so lines follow each other. Captions stand alone.
 
 
 class Place(Enum):
-    """The value is the points that prove subtitles there; a short clip needs two thirds of them."""
+    """The value is the points that prove subtitles there; a short clip needs three quarters of them."""
 
     USUAL = 3.0  # Centred near the bottom, or anywhere in an upright video.
-    RARE = 4.5  # Centred near the top, or off centre near the bottom.
+    RARE = 4.0  # Centred near the top, or off centre near the bottom.
     UNLIKELY = 6.0  # In the middle of a wide picture, where titles go.
 
 
@@ -41,7 +42,12 @@ class Showing:
     block: Block
     place: Place
     readings: tuple[Reading, ...]
-    points: float
+    wording: Wording
+
+    @property
+    def points(self) -> float:
+        # What is seen for one second only may be scrolling, or part of the scene.
+        return POINTS[self.wording if len(self.block.stay) > 1 else Wording.TERSE]
 
 
 def find_subtitles(proxy: Path, duration_s: float, ocr: Ocr) -> SubtitleEvidence:
@@ -52,15 +58,15 @@ def find_subtitles(proxy: Path, duration_s: float, ocr: Ocr) -> SubtitleEvidence
         return next(video_frames(proxy, [second])).to_ndarray(format="bgr24")
 
     scouts = _scouts(proxy, seconds)
-    leads: deque[int] = deque()
+    leads: deque[tuple[int, Block]] = deque()
     follow_ups = FOLLOW_UPS + len(scouts) // 2
     searched: set[int] = set()
     showings: list[Showing] = []
     best = SubtitleEvidence(needed=_needed(Place.USUAL, duration_s))
     while not best.found and (scouts or (leads and follow_ups)):
         following = bool(leads and follow_ups)
-        second = leads.popleft() if following else scouts.pop(0)
-        known = following and any(second in showing.block.stay for showing in showings[-1:])
+        second, lead = leads.popleft() if following else (scouts.pop(0), None)
+        known = lead and any(second in s.block.stay and _same_place(lead, s.block) for s in showings)
         if known or second in searched or not 0 <= second < seconds:
             continue
         follow_ups -= following
@@ -73,8 +79,8 @@ def find_subtitles(proxy: Path, duration_s: float, ocr: Ocr) -> SubtitleEvidence
                 continue
             showings.append(showing)
             after, before = block.stay.stop, block.stay.start - 1
-            leads.extendleft([before, after])
-            leads.extend([after + 2, before - 2, after + 4, before - 4])
+            leads.extendleft((near, block) for near in (before, after))
+            leads.extend((far, block) for far in (after + 2, before - 2, after + 4, before - 4))
             evidence = _evidence(showing, showings, frame.shape[:2], duration_s)
             best = max(best, evidence, key=lambda found: found.points / found.needed)
     return best.model_copy(update={"frames_read": len(searched)})
@@ -106,29 +112,34 @@ def _showing(block: Block, frame: np.ndarray, pieces: list[Box], ocr: Ocr) -> Sh
     if place is None:
         return None
     readings = tuple(ocr.read(line.crop(frame)) for line in block.lines)
-    kind = wording(readings, sum(line.width / line.height for line in block.lines))
+    kind = wording(readings)
     if kind is Wording.LABEL:
         return None
     centred = _centred(block, frame)
     if (place is Place.UNLIKELY or not centred) and (kind is Wording.TERSE or is_headline_or_chat(readings)):
         return None
-    # What is seen for one second only may be scrolling, or part of the scene.
-    return Showing(block, place, readings, POINTS[kind if len(block.stay) > 1 else Wording.TERSE])
+    return Showing(block, place, readings, kind)
 
 
 def _centred(block: Block, frame: np.ndarray) -> bool:
-    return abs(block.box.centre - frame.shape[1] / 2) <= max(0.03 * frame.shape[1], 0.6 * block.line_height)
+    return abs(block.box.centre - frame.shape[1] / 2) <= max(0.045 * frame.shape[1], 0.6 * block.line_height)
 
 
 def _place(block: Block, frame: np.ndarray, pieces: list[Box]) -> Place | None:
     height, width = frame.shape[:2]
     box = block.box
-    runs_off = box.left < 0.004 * width or box.right > 0.996 * width  # As a ticker does.
-    misshapen = block.line_height > 0.17 * min(width, height) or box.width < 1.5 * block.line_height
-    if runs_off or misshapen or block.siblings >= 2:
+    ticker = len(block.stay) == 1 and (box.left < 0.004 * width or box.right > 0.996 * width)
+    misshapen = (
+        not 0.027 < block.line_height / min(width, height) < 0.17 or box.width < 1.5 * block.line_height
+    )
+    if ticker or misshapen or block.siblings >= 2:
         return None
-    low = box.bottom > 0.72 * height
-    if is_card(frame, pieces) and (not low or block.companions >= 2):
+    low, high = _is_low(box, height), box.top < 0.2 * height
+    # A slide's lines change together, and a title card has its words in the middle of a plain ground.
+    if block.companions >= 2 and not low:
+        return None
+    alone_on_top = high and not block.companions and len(pieces) - len(block.lines) < 2
+    if is_card(frame, pieces) and (block.companions >= 2 or not (low or alone_on_top)):
         return None
     if not _centred(block, frame):
         return (
@@ -138,7 +149,11 @@ def _place(block: Block, frame: np.ndarray, pieces: list[Box]) -> Place | None:
         )
     if low or width < 1.1 * height:
         return Place.USUAL
-    return Place.RARE if box.top < 0.2 * height else Place.UNLIKELY
+    return Place.RARE if high else Place.UNLIKELY
+
+
+def _is_low(box: Box, height: int) -> bool:
+    return box.bottom > 0.72 * height
 
 
 def _same_place(first: Block, second: Block) -> bool:
@@ -157,13 +172,13 @@ def _repeats(showing: Showing, earlier: Showing) -> bool:
     ours, theirs = showing.block, earlier.block
     if same_words(showing.readings, earlier.readings):
         return True
-    unread = not any(line.text for line in (*showing.readings, *earlier.readings))
+    unread = not any(map(is_legible, showing.readings)) or not any(map(is_legible, earlier.readings))
     same_width = abs(ours.box.width - theirs.box.width) < 0.3 * ours.line_height
     return _same_place(ours, theirs) and (ours.second in theirs.stay or (unread and same_width))
 
 
 def _needed(place: Place, duration_s: float) -> float:
-    return round(place.value * (2 / 3 if duration_s <= SHORT_CLIP_S else 1), 2)
+    return round(place.value * (0.75 if duration_s <= SHORT_CLIP_S else 1), 2)
 
 
 def _evidence(
@@ -171,15 +186,17 @@ def _evidence(
 ) -> SubtitleEvidence:
     """All that was shown in the place of the latest showing."""
     there = [showing for showing in showings if _same_place(latest.block, showing.block)]
+    height, width = shape
+    pause_s = PAUSE_NEAR_BOTTOM_S if _is_low(latest.block.box, height) else PAUSE_S
+    lingering = [s for s in there if s.wording is Wording.TERSE and len(s.block.stay) > 1]
 
     def follows(ours: range, theirs: range) -> bool:
-        return max(ours.start - theirs.stop, theirs.start - ours.stop) <= PAUSE_S
+        return max(ours.start - theirs.stop, theirs.start - ours.stop) <= pause_s
 
     points = 0.0
-    for showing in there:
+    for showing in (s for s in there if s not in lingering[MAX_LINGERING_TERSE:]):
         linked = any(follows(showing.block.stay, other.block.stay) for other in there if other is not showing)
         points += showing.points * (FOLLOWING_BONUS if linked else 1)
-    height, width = shape
     lines = [
         TextLine(
             second=showing.block.second,

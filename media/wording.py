@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from .ocr import Reading
 
 LEGIBLE = 0.9  # The reader's confidence in a script that it knows.
-SENTENCE_ASPECT = 6  # An unreadable line this many heights wide holds three words or so.
+SENTENCE_ASPECT = 5  # An unreadable line this many heights wide holds three words or so.
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _ENDS_A_CLAUSE = re.compile(r"[.,!?…。，！？][\"'”’]?$")
@@ -27,16 +27,16 @@ class Wording(Enum):
     SENTENCE = "running speech"
 
 
-def wording(lines: Sequence[Reading], aspect: float) -> Wording:
-    """`aspect` is the lines' total width in line heights, which is all we know of an unreadable script."""
-    legible = [line.text for line in lines if line.confidence >= LEGIBLE]
-    text = " ".join(legible)
-    if any(map(_is_name, legible)) or (len(legible) == len(lines) and _is_number(text)):
+def wording(lines: Sequence[Reading]) -> Wording:
+    text = " ".join(line.text for line in lines)
+    if any(_is_name(line.text) for line in lines if is_legible(line)):
         return Wording.LABEL
-    if len(legible) < len(lines):
-        return Wording.SENTENCE if aspect >= SENTENCE_ASPECT else Wording.TERSE
+    if all(map(_is_whole, lines)) and _is_number(text):
+        return Wording.LABEL
+    if not all(map(is_legible, lines)):  # Its length is all that we know.
+        return Wording.SENTENCE if sum(line.aspect for line in lines) >= SENTENCE_ASPECT else Wording.TERSE
     spaced, characters = _UNSPACED.subn(" ", text)
-    words = len(_WORD.findall(spaced)) + characters / 1.7
+    words = len(_WORD.findall(spaced)) + characters * 0.75
     spoken = bool(_SPOKEN.search(text) or _ENDS_A_CLAUSE.search(text))
     return Wording.SENTENCE if words >= (2 if spoken else 4 if text.isupper() else 3) else Wording.TERSE
 
@@ -53,7 +53,17 @@ def same_words(first: Sequence[Reading], second: Sequence[Reading]) -> bool:
 
 def is_headline_or_chat(lines: Sequence[Reading]) -> bool:
     """What is usually meant by text that is set flush left."""
-    return any(line.text.isupper() or re.match(r"[@<\[]|\S+ ?:", line.text) for line in lines)
+    texts = [line.text for line in lines if is_legible(line)]
+    return any(text.isupper() or re.match(r"[@<\[]|\S+ ?:", text) for text in texts)
+
+
+def is_legible(line: Reading) -> bool:
+    return line.confidence >= LEGIBLE and _is_whole(line)
+
+
+def _is_whole(line: Reading) -> bool:
+    """Of a script that it does not know, the reader gives only the punctuation, and is sure of it."""
+    return sum(map(str.isalnum, line.text)) >= 0.6 * line.aspect
 
 
 def _is_number(text: str) -> bool:

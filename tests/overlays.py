@@ -10,36 +10,43 @@ from random import Random
 from tests.clips import run_ffmpeg
 
 SPEECH = {
-    "en": """We should have left before the rain started.|Where did you put the keys?|No.|I never said that
-    |and then the whole wall came down|Come here, quickly!|It takes about three hours by boat|That's mine.
-    |nobody in the village knew her name|Wait|so what happens next is really strange|Are you sure about this?
+    "en": """We should have left before the rain started.|Where did you put the keys?|No.
+    |I never said that|and then the whole wall came down|Come here, quickly!
+    |It takes about three hours by boat|That's mine.|nobody in the village knew her name|Wait
+    |so what happens next is really strange|Are you sure about this?
     |Tomorrow we try again, from the north side.|the second batch turned out much better|Thanks, Maria.
     |You can't keep doing that to him.|Look out!|Most of these birds will not survive the winter
     |okay let me show you the kitchen|He paid 40 dollars for it.|I know.|Why would anyone build it here?
-    |first you fold the corners into the middle|Give me a minute|There was nothing left to sell.|Right, go on""",
-    "zh": """我们应该早点出发|你把钥匙放在哪里了|我从来没有这么说过|快过来|坐船大概要三个小时|村里没有人知道她的名字
-    |接下来的事情很奇怪|你确定吗|明天我们再试一次|第二次做得好多了|这些鸟很难熬过冬天|我带你看看厨房|等我一下|已经没有东西可以卖了""",
-    "ru": """Надо было уйти до дождя.|Куда ты положил ключи?|Я такого не говорил|и тут рухнула вся стена|Иди сюда!
-    |На лодке это три часа|никто не знал её имени|Ты в этом уверен?|Завтра попробуем ещё раз.|вторая партия вышла лучше
-    |Осторожно, там ступенька|давайте я покажу вам кухню|Дай мне минуту|Продавать было нечего.""",
-    "ko": """비가 오기 전에 떠났어야 했어|열쇠 어디에 뒀어?|나는 그런 말 한 적 없어|빨리 이리 와|배로 세 시간쯤 걸려요
-    |아무도 그녀의 이름을 몰랐다|내일 다시 해 봅시다|부엌을 보여 드릴게요""",
-    "es": """Debimos salir antes de la lluvia.|¿Dónde dejaste las llaves?|Yo nunca dije eso|¡Ven aquí!|Son tres horas en barco
-    |nadie sabía su nombre|Mañana lo intentamos otra vez.|déjame enseñarte la cocina""",
+    |first you fold the corners into the middle|Give me a minute|There was nothing left to sell.
+    |Right, go on""",
+    "zh": """我们应该早点出发|你把钥匙放在哪里了|我从来没有这么说过|快过来|坐船大概要三个小时
+    |村里没有人知道她的名字|接下来的事情很奇怪|你确定吗|明天我们再试一次|第二次做得好多了
+    |这些鸟很难熬过冬天|我带你看看厨房|等我一下|已经没有东西可以卖了""",
+    "ru": """Надо было уйти до дождя.|Куда ты положил ключи?|Я такого не говорил|и тут рухнула вся стена
+    |Иди сюда!|На лодке это три часа|никто не знал её имени|Ты в этом уверен?|Завтра попробуем ещё раз.
+    |вторая партия вышла лучше|Осторожно, там ступенька|давайте я покажу вам кухню|Дай мне минуту
+    |Продавать было нечего.""",
+    "ko": """비가 오기 전에 떠났어야 했어|열쇠 어디에 뒀어?|나는 그런 말 한 적 없어|빨리 이리 와
+    |배로 세 시간쯤 걸려요|아무도 그녀의 이름을 몰랐다|내일 다시 해 봅시다|부엌을 보여 드릴게요""",
+    "es": """Debimos salir antes de la lluvia.|¿Dónde dejaste las llaves?|Yo nunca dije eso|¡Ven aquí!
+    |Son tres horas en barco|nadie sabía su nombre|Mañana lo intentamos otra vez.
+    |déjame enseñarte la cocina""",
 }
-NAMES = """Ada Okafor|Tomas Lindqvist|Dr. Priya Raman|Mei Tanaka|Carlos de la Vega|Hannah Brandt|Omar Haddad|Lucy Bell
-    |Prof. Ivan Petrov|Grace Mwangi|Noah Fischer|Elena Rossi"""
-ROLES = """Marine biologist|Head of Research|Local resident|Former mayor of the town|Chief Engineer|Eyewitness
-    |Author and historian|Team captain"""
+NAMES = """Ada Okafor|Tomas Lindqvist|Dr. Priya Raman|Mei Tanaka|Carlos de la Vega|Hannah Brandt
+    |Omar Haddad|Lucy Bell|Prof. Ivan Petrov|Grace Mwangi|Noah Fischer|Elena Rossi"""
+ROLES = """Marine biologist|Head of Research|Local resident|Former mayor of the town|Chief Engineer
+    |Eyewitness|Author and historian|Team captain"""
 LABELS = (
     "Exit|flour|Left ventricle|2 eggs|Intake valve|sugar|Main hall|olive oil|Rear axle|Gate 12|Before|butter"
 )
-TITLES = """The Long Winter|CHAPTER TWO|A story of ice and salt|Three years later|THIS SUMMER|Part One: Departure
-    |Based on true events|ONE LAST CHANCE|Lisbon, 1974|Coming soon"""
-POINTS = """Costs fell in every region|Hiring is slower than planned|Two new plants open in May|Margins depend on freight
-    |Customers want shorter contracts|Risks remain in supply|The pilot met all its goals|Next review is in autumn"""
+TITLES = """The Long Winter|CHAPTER TWO|A story of ice and salt|Three years later|THIS SUMMER
+    |Part One: Departure|Based on true events|ONE LAST CHANCE|Lisbon, 1974|Coming soon"""
+POINTS = """Costs fell in every region|Hiring is slower than planned|Two new plants open in May
+    |Margins depend on freight|Customers want shorter contracts|Risks remain in supply
+    |The pilot met all its goals|Next review is in autumn"""
 BANNERS = """Storm closes harbour as ferries stay in port|Subscribe for a new video every week
-    |Подписывайтесь на наш канал|www.example.org/live|欢迎收看今天的晚间新闻|Council votes to keep the old bridge open"""
+    |Подписывайтесь на наш канал|www.example.org/live|欢迎收看今天的晚间新闻
+    |Council votes to keep the old bridge open"""
 
 
 @dataclass(frozen=True)
