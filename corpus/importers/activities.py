@@ -19,7 +19,8 @@ def coin(path: Path, faults: Faults) -> Videos:
 
         def step(label: Any) -> Happening:
             start, end = label["segment"]
-            return Happening(kind="step", text=text(label["label"]), **span(start, end, duration_s))
+            name = text(label["label"])  # From a closed list, so two wordings are two steps.
+            return Happening(kind="step", text=name, category=name, **span(start, end, duration_s))
 
         steps = faults.each("annotation", record["annotation"], step)
         return Timeline(duration_s=duration_s, goal=text(record["class"]), events=steps)

@@ -120,9 +120,8 @@ class Probes:
         def may_be_same(other: Happening) -> bool:
             others = content_words(other.text)
             same_class = label.category is not None and other.category == label.category
-            return (
-                same_class or words <= others or others <= words or len(words & others) > len(words ^ others)
-            )
+            reworded = label.category != label.text and len(words & others) > len(words ^ others)
+            return same_class or reworded or words <= others or others <= words
 
         return list(filter(may_be_same, self.labels))
 

@@ -124,8 +124,7 @@ def test_labels_need_no_key_and_no_server(tmp_path):
     assert "Nothing to do" in cluereel(tmp_path, "resume").output
 
     records = load(exported(tmp_path, "ovo-bench") / "ovo_bench_new.json")
-    counted = [record for record in records if record["task"] == "REC" and record["start_times"]]
-    assert_shaped_like([r for r in records if r["task"] != "REC"] + counted, "ovo_bench/ovo_bench_new.json")
+    assert_shaped_like(records, "ovo_bench/ovo_bench_new.json")
     for record in (record for record in records if record["task"] == "REC"):
         assert record["start_times"]
         for probe in record["test_info"]:

@@ -95,9 +95,8 @@ async def test_a_trigger_that_is_named_too_late_is_caught(tmp_path, standin):
     spoil(standin, "StreamDraftsReply", lambda draft: draft.update(cites=[*draft["cites"], "V6"]))
     items = (await made(tmp_path, "ovo-bench", stream__per_video=30, prompts__attempts=1)).questions.items
     delayed = [item for item in items if item.task == "clue_reveal" and len(item.evidence) == 2]
-    assert delayed and all(
-        item.checks[-1].check == "too_early" and item.state == "rejected" for item in delayed
-    )
+    causes = {verdict.check for item in delayed for verdict in item.checks if verdict.outcome == "reject"}
+    assert causes == {"too_early"} and {item.state for item in delayed} == {"rejected"}
 
 
 async def test_a_changing_question_shares_its_options_and_knows_when_each_first_holds(tmp_path, standin):
