@@ -5,6 +5,7 @@ python -m benchmarks.gate_cost
 
 import os
 from collections import Counter
+from itertools import dropwhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,13 +33,11 @@ def purpose(call):
 
 
 def measure(clip, folder, settings):
-    """The drafts are paid for in a first run, so the second buys nothing but checks and repairs."""
+    """Everything from the judge's first request on."""
     with StandIn() as standin:
         os.environ.update(standin.env)
-        api.run(clip, folder, {**WORKLOAD, **settings, "checks.enabled": False})
-        before = len(standin.requests)
         api.run(clip, folder, {**WORKLOAD, **settings})
-        calls = list(standin.requests)[before:]
+        calls = list(dropwhile(lambda call: call.title != "AnswersReply", standin.requests))
     workspace = Workspace.open(folder)
     (record,) = workspace.records()
     cost_usd = Counter()
@@ -51,7 +50,7 @@ def measure(clip, folder, settings):
 
 
 def main():
-    author_qa.FLAWED["share"] = 1 / 3
+    author_qa.FLAWED["share"] = 0.37  # Ordering drafts are never flawed, so this is a third of all.
     heads = "Repairs, Accepted, On media, Requests, Waves, First judge, Strong, Media, Repair, Total"
     print("| |", heads.replace(",", " |"), "|\n" + "|---" * 11 + "|")
     with TemporaryDirectory() as scratch, prefect_api() as variables:

@@ -102,7 +102,7 @@ class Dataset:
         self.records = {video_id: record for video_id, record in known.items() if record.state == "done"}
         splits = dataset_splits(known, settings)
         self.splits: dict[str, Split] = {video_id: splits[video_id] for video_id in self.records}
-        self._leaking = leaking(known, self.splits)
+        self.leaking = leaking(known, self.splits)
         if unfinished := sum(record.state in ("pending", "failed") for record in known.values()):
             self.notes.append(f"{unfinished} videos are pending or failed, and left out: `cluereel resume`.")
         if "test_share" in settings.split.model_fields_set and not settings.split.redraw:
@@ -155,7 +155,7 @@ class Dataset:
         for video_id in self.records:
             accepted = {item.id: item for item in items_of(video_id) if item.state == "accepted"}
             rows += [self._spooled(item) for item in accepted.values()]
-        rows = self._hold_back(rows, (row.id for row in rows if row.video_id in self._leaking), "near_test")
+        rows = self._hold_back(rows, (row.id for row in rows if row.video_id in self.leaking), "near_test")
         if self.settings.split.require_review:
             unreviewed = (row.id for row in rows if row.split == "test" and not row.human_reviewed)
             rows = self._hold_back(rows, unreviewed, "unreviewed")

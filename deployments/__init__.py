@@ -1,1 +1,3 @@
-"""Deployments for Prefect work pools."""
+"""Prefect deployments."""
+
+from .. import flows as flows  # Turns Prefect's analytics off before Prefect is imported.

@@ -5,10 +5,11 @@ from collections.abc import AsyncIterable, Iterable
 from typing import Any
 
 from prefect import flow
+from prefect.context import FlowRunContext
 from prefect.states import Cancelled, Completed, Failed, State
 
 from ..schemas.settings import Settings
-from ..schemas.settings.load import load_settings
+from ..schemas.settings.load import changed, load_settings
 from ..schemas.summary import RunSummary
 from ..schemas.video import Source
 from ..store.workspace import Workspace
@@ -31,7 +32,7 @@ async def run_videos(
         workspace: The folder or s3:// prefix that holds the results.
         settings: Settings by dotted name, such as {"qa.per_video": 30}.
     """
-    opened, resolved = prepare_run(workspace, load_settings(overrides=settings))
+    opened, resolved = prepare_run(workspace, _given(settings))
     found = caller().sources or resolve_sources(sources, opened, resolved)
     return concluded(await run_sources(opened, resolved, found))
 
@@ -41,6 +42,7 @@ async def resume_videos(
     workspace: str = "./workspace",
     ids: list[str] | None = None,
     causes: list[str] | None = None,
+    budget_usd: float | None = None,
     settings: dict[str, Any] | None = None,
 ) -> State[RunSummary]:
     """Finish the videos that are pending, paused or failed.
@@ -49,9 +51,10 @@ async def resume_videos(
         workspace: The folder or s3:// prefix that holds the results.
         ids: Only these videos.
         causes: Only the videos that stopped for these causes, such as "blocked".
+        budget_usd: The most that this run may spend. Empty, $10.
         settings: Settings by dotted name, which win over those each video was begun with.
     """
-    opened, given = Workspace.open(workspace), load_settings(overrides=settings)
+    opened, given = Workspace.open(workspace), _given(settings, budget_usd)
     groups = await asyncio.to_thread(unfinished, opened, given, ids or (), causes or ())
     orders = []
     for begun_with, sources in groups:
@@ -84,3 +87,11 @@ def concluded(summary: RunSummary) -> State[RunSummary]:
     if counts["pending"]:
         return Cancelled(name="Waiting", message=message, data=summary)
     return Completed(message=message, data=summary)
+
+
+def _given(overrides: dict[str, Any] | None, budget_usd: float | None = None) -> Settings:
+    settings, context = load_settings(overrides=overrides), FlowRunContext.get()
+    # Nobody waits for a scheduled run, and flex is half the price.
+    if context and context.flow_run and context.flow_run.auto_scheduled and not settings.spend.tier:
+        settings = changed(settings, {"spend.tier": "flex"})
+    return settings if budget_usd is None else changed(settings, {"spend.budget_usd": budget_usd})

@@ -1,5 +1,6 @@
 """Runs a plain function as a Prefect task whose state says what really happened."""
 
+import logging
 from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any, TypeVar
@@ -9,11 +10,15 @@ from prefect.cache_policies import NO_CACHE
 from prefect.context import TaskRunContext
 from prefect.states import Cancelled, Completed, Failed, State
 
-from ..schemas.errors import CluereelError, Paused, Rejected, VideoError
+from ..schemas.errors import CluereelError, Rejected, VideoError
 from ..tasks.job import Job, Tally, tally
+from ..tasks.outcome import as_pause
+from . import history
 
 T = TypeVar("T")
 RETRY_DELAYS_S = [2.0, 10.0]
+
+logging.getLogger("prefect.task_runs").addFilter(history.is_news)
 
 
 async def stage(job: Job, name: str, work: Callable[[], Awaitable[T]]) -> T:
@@ -35,6 +40,7 @@ async def stage(job: Job, name: str, work: Callable[[], Awaitable[T]]) -> T:
             tally.reset(token)
         return Completed(name="Cached") if counted.reused and not counted.fresh else Completed()
 
+    await job.runtime.shared(history.Backlog).shrink()
     await as_task(name, f"{name} · {label(job)}", [f"stage:{name}", f"video:{job.video_id}"], attempt)
     if results:
         return results[0]
@@ -51,15 +57,16 @@ async def as_task(
             context.task_run.tags = tags
         return await work()
 
-    await _task(name)(run_name, tagged, return_state=True)
+    state = await _task(name)(run_name, tagged, return_state=True)
+    history.forget(state.state_details.task_run_id)
 
 
 def ended_by(error: Exception) -> State[Any]:
     """Grey for what was turned away or waits, red only for a failure."""
     if isinstance(error, Rejected):
         return Cancelled(name="Rejected", message=str(error))
-    if isinstance(error, Paused):
-        return Cancelled(name="Waiting", message=str(error))
+    if pause := as_pause(error):
+        return Cancelled(name="Waiting", message=str(pause))
     return Failed(message=str(error))
 
 
@@ -72,7 +79,7 @@ def _may_pass(error: Exception) -> bool:
     """Worth a retry, which pays for nothing that was already answered."""
     if isinstance(error, VideoError):
         return error.cause == "model_unavailable"
-    return not isinstance(error, CluereelError)
+    return not isinstance(error, CluereelError) and not as_pause(error)
 
 
 @cache

@@ -13,7 +13,7 @@ from ..store.claims import Claims
 from ..store.workspace import Workspace
 from ..tasks.collect.fetch import discard
 from ..tasks.job import Job
-from ..tasks.outcome import record_outcome
+from ..tasks.outcome import as_pause, record_outcome
 from ..tasks.resuming import has_failures
 from ..tasks.runtime import Runtime
 from .stage import as_task, ended_by, label
@@ -50,7 +50,39 @@ def register(workspace: Workspace, order: Order) -> VideoRecord:
     return record
 
 
-async def take_turn(runtime: Runtime, claims: Claims, order: Order) -> VideoRecord:
+class Hands:
+    """Works on videos in this process."""
+
+    def __init__(self, runtime: Runtime, claims: Claims) -> None:
+        self._runtime = runtime
+        self._claims = claims
+        self._no_storage: Paused | None = None
+
+    def spent(self) -> tuple[float, int]:
+        """Dollars and requests."""
+        return self._runtime.dispatcher.spent_usd, self._runtime.dispatcher.requests
+
+    async def take_turn(self, order: Order) -> VideoRecord:
+        """Once nothing can be stored, no further video begins, and those under way end as they can."""
+        try:
+            if self._no_storage is None:
+                record = await _claim_and_run(self._runtime, self._claims, order)
+                if record.cause == "storage":
+                    self._no_storage = Paused("storage", str(record.message))
+                return record
+        except (Paused, OSError) as error:
+            self._no_storage = as_pause(error) or Paused("storage", f"Cannot use the workspace: {error}")
+        return unsaved(order, self._no_storage)
+
+
+def unsaved(order: Order, error: Exception) -> VideoRecord:
+    """How a video ended whose stored record could not be read or written."""
+    record = VideoRecord(source=order.source, fingerprint=order.fingerprint)
+    record_outcome(record, error)
+    return record
+
+
+async def _claim_and_run(runtime: Runtime, claims: Claims, order: Order) -> VideoRecord:
     workspace = runtime.workspace
     async with claims.hold(order.source.id, wait=True):
         # Another run may have finished it meanwhile.

@@ -19,7 +19,7 @@ from ..schemas.errors import VideoError
 # name. Only formats that hold their own data are opened; the sound formats, so as to say what they are.
 SAFE_INPUT = {
     "protocol_whitelist": "file",
-    "format_whitelist": "mov,matroska,avi,flv,mpegts,mpeg,ogg,asf,mxf,dv,rm,gif,mp3,wav,flac,aac",
+    "format_whitelist": "mov,matroska,avi,flv,mpegts,mpeg,ogg,asf,mxf,dv,rm,nut,ivf,gif,mp3,wav,flac,aac",
 }
 # No version strings, dates or inherited tags, so that the same input gives the same bytes.
 REPEATABLE = {"fflags": "+bitexact", "flags": "+bitexact", "map_metadata": -1, "map_chapters": -1}
@@ -63,6 +63,7 @@ def running(outputs: Any, timeout_s: float, folder: Path) -> Iterator[IO[bytes]]
         if overran.is_set():
             raise VideoError("timeout", f"ffmpeg was stopped after {timeout_s:g} s (media.timeout_s).")
         if process.returncode:
-            log.seek(0)
-            complaint = log.readline(300).decode(errors="replace").rpartition("] ")[2].strip()
+            log.seek(max(0, log.tell() - 2000))
+            lines = log.read().decode(errors="replace").splitlines()[-3:]
+            complaint = "; ".join(dict.fromkeys(line.rpartition("] ")[2].strip() for line in lines))
             raise VideoError("unreadable", f"ffmpeg failed ({process.returncode}): {complaint}")

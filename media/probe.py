@@ -130,9 +130,9 @@ def _scan(
 
     # Matroska counts its duration from zero, and MP4 from its first packet.
     found_s = max(ends_s.values(), default=0)
-    if promised_s - (found_s + max(origin_s, 0)) > max(1, 0.02 * promised_s):
-        lengths = f"it ends at {clock(found_s)} of {clock(promised_s)}"
-        raise VideoError("truncated", f"The file is truncated: {lengths}. Copy or download it again.")
+    _check_whole(found_s + max(origin_s, 0), promised_s)
+    if container.format.name.startswith("mov"):  # A timecode track's one packet spans even a cut file.
+        _check_whole(ends_s.get(video_index, 0), (video.duration or 0) * tick_s[video_index])
     if first is None:
         raise VideoError("unreadable", "No frame can be decoded: the video is damaged or encrypted.")
     duration_s = max(ends_s.get(index, 0) for index in used)
@@ -147,6 +147,12 @@ def _decoded(packet: av.Packet) -> av.VideoFrame | None:
         return next((frame for frame in packet.decode() if isinstance(frame, av.VideoFrame)), None)
     except av.FFmpegError:
         return None  # A recording may begin between two key frames.
+
+
+def _check_whole(found_s: float, promised_s: float) -> None:
+    if promised_s - found_s > max(1, 0.02 * promised_s):
+        lengths = f"it ends at {clock(found_s)} of {clock(promised_s)}"
+        raise VideoError("truncated", f"The file is truncated: {lengths}. Copy or download it again.")
 
 
 def _check_duration(duration_s: float, limits: MediaSettings) -> None:

@@ -100,7 +100,8 @@ def _scouts(proxy: Path, seconds: int) -> list[int]:
 
 def _stroke_rows(luma: np.ndarray) -> np.ndarray:
     """For each row, how much denser its upright edges are than those of the rows around it."""
-    middle = luma[::2, luma.shape[1] // 4 : -luma.shape[1] // 4 + 2]
+    margin = luma.shape[1] // 4
+    middle = luma[::2, margin : luma.shape[1] - margin]
     edges = np.minimum(cv2.absdiff(middle[:, 1:], middle[:, :-1]), 48).mean(axis=1, dtype=np.float32)
     near, wide = (cv2.blur(edges[:, None], (1, max(1, len(edges) // part)))[:, 0] for part in (40, 5))
     return np.maximum(near - wide, 0)

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 
 from ..schemas.errors import Paused, Rejected, UsageError, VideoError
 from ..schemas.verdict import Verdict
@@ -20,8 +21,23 @@ def enforce(record: VideoRecord, verdicts: list[Verdict]) -> None:
         raise VideoError(f"{error.check}_error", error.reason)
 
 
+def as_pause(error: Exception) -> Paused | None:
+    """A full disk is no fault of the video, whether Python or ffmpeg met it."""
+    if isinstance(error, Paused):
+        return error
+    if any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT)):
+        return Paused("storage", "The disk is full. Make room in the workspace and the temporary folder.")
+    return None
+
+
 def record_outcome(record: VideoRecord, error: Exception | None) -> None:
     """Raises what must stop the whole run."""
+    # A stage that was tried again has said everything twice.
+    record.notes = list(dict.fromkeys(record.notes))
+    record.verdicts = [
+        verdict for n, verdict in enumerate(record.verdicts) if verdict not in record.verdicts[:n]
+    ]
+    error = (error and as_pause(error)) or error
     match error:
         case None:
             record.state, record.stage = "done", None
@@ -36,8 +52,6 @@ def record_outcome(record: VideoRecord, error: Exception | None) -> None:
             record.state, record.cause, record.message = "failed", "damaged_file", str(error)
         case UsageError():
             raise error
-        case OSError(errno=errno.ENOSPC):
-            record.state, record.cause, record.message = "pending", "disk_full", "The disk is full."
         case _:
             logger.debug("Unexpected failure of %s", record.id, exc_info=error)
             record.state, record.cause = "failed", "unexpected"

@@ -69,8 +69,8 @@ class LocalBackend:
         role = request.role
         raise UsageError(
             f"The local models are too small for {request.stage}. Give the `{role}` role a stronger model: "
-            f"--set models.{role}.backend=gemini with GEMINI_API_KEY set, or --set models.{role}.backend=openai "
-            f"--set models.{role}.name=NAME --set models.{role}.base_url=URL."
+            f"--set models.{role}.backend=gemini with GEMINI_API_KEY set, or models.{role}.backend=openai "
+            f"with models.{role}.name and models.{role}.base_url."
         )
 
     async def _perceive(self, request: Request, media: Media) -> list[Passage]:

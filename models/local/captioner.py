@@ -15,6 +15,9 @@ from .weights import loading, torch_device
 MOST_TOKENS = 24
 OPENING = "A"  # Begun for it, so that it names the subject and skips "In this image we can see".
 
+# Left to itself it writes "A scene from a movie", which is true and tells nothing.
+EVASIONS = ("scene", "screenshot", "movie", "film", "video", "still")
+
 
 class Captioner:
     """Prepares its own input, because the stock processor needs torchvision."""
@@ -33,7 +36,9 @@ class Captioner:
         image = f"<fake_token_around_image><global-img>{'<image>' * image_tokens}<fake_token_around_image>"
         request = Prompts().render("local/caption")
         self._prompt = f"<|im_start|>User:{image}{request}<end_of_utterance>\nAssistant: {OPENING}"
-        self._ends = self._tokenizer.convert_tokens_to_ids([".", '."', "<end_of_utterance>"])
+        self._ends = self._tokenizer.convert_tokens_to_ids([".", '."', '".', "<end_of_utterance>"])
+        spellings = (self._tokenizer.encode(f" {word}", add_special_tokens=False) for word in EVASIONS)
+        self._banned = [tokens[0] for tokens in spellings if len(tokens) == 1]
 
     @torch.inference_mode()
     def captions(self, frames: Sequence[Image.Image]) -> list[str]:
@@ -46,6 +51,7 @@ class Captioner:
             max_new_tokens=MOST_TOKENS,
             do_sample=False,
             eos_token_id=self._ends,
+            suppress_tokens=self._banned,
             output_scores=True,
             return_dict_in_generate=True,
         )

@@ -9,7 +9,7 @@ from .words import PEOPLE, content_words
 BLANK = "The screen is blank."
 THEN = " Then "
 # Below this, SmolVLM2's details were mostly invented: pipes, books and second birds.
-LEAST_CONFIDENCE = 0.25
+LEAST_CONFIDENCE = 0.2
 
 _PARTICIPLES = {
     "sits": "sitting",
@@ -30,8 +30,11 @@ _PARTICIPLES = {
     **{f"{verb}s": f"{verb}ing" for verb in ("work", "play", "lean", "speak", "talk", "soar", "show")},
 }
 _VERBS = "|".join(_PARTICIPLES)
-_LINKS = f"is|are|with|and|that|which|while|in|on|at|against|through|near|under|behind|beside|next|{_VERBS}"
-_PHRASE_START = re.compile(rf",|(?<!\bis)(?<!\bare) (?=(?:{_LINKS}|(?:hold|wear|look|featur)ing)\b)")
+_PLACES = "in|on|at|against|through|near|under|behind|beside|next|inside|above|below"
+_LINKS = f"is|are|with|and|that|which|while|where|{_PLACES}|{_VERBS}"
+_PHRASE_START = re.compile(
+    rf"(?<!\bis)(?<!\bare),? (?=(?:{_LINKS}|(?:hold|wear|look|featur|stretch)ing|surrounded)\b)"
+)
 _SUBJECT_END = re.compile(rf",|\.| (?:{_LINKS}|(?!building|painting|drawing)\w{{3,}}ing)\b")
 _ANIMALS = """
     animal creature bird cat kitten dog puppy horse cow sheep goat pig rabbit bunny squirrel deer fox wolf
@@ -47,7 +50,7 @@ _SCENERY = """
 def confident_part(pieces: Sequence[tuple[str, float]]) -> str:
     """The first sentence of (token text, probability) pairs, up to the first phrase the model doubted."""
     text = "".join(piece for piece, _ in pieces)
-    finished = re.search(r"[.!?](?: |$)|\n", text)
+    finished = re.search(r"[.!?]+(?: |$)|\n", text)
     text = text[: finished.start()] if finished else text
     starts = [match.start() for match in _PHRASE_START.finditer(text)]
     # A sentence that ran into the token limit ends in half a phrase.
@@ -58,7 +61,8 @@ def confident_part(pieces: Sequence[tuple[str, float]]) -> str:
         if doubted and starts and starts[0] <= offset < end:
             end = max(start for start in starts if start <= offset)
         offset += len(piece)
-    kept = re.sub(r"\b(an? \w+|\w+ \w+) and \1\b", r"\1", text[:end].strip())
+    kept = re.sub(r"\b(an? \w+|\w+ \w+) and \1\b", r"\1", text[:end].strip(", "))
+    kept = re.sub(r" (?:is|are) (?:shown|seen|captured|depicted|displayed)\b,?", "", kept)
     if end < len(text):  # The cut may have left a verb without its object.
         kept = re.sub(r"(?: (?:is|are|and|that|(?:hold|wear|look|point|us)ing))+$", "", kept)
     return kept + '"' * (kept.count('"') % 2) + "."

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from ...schemas.judging import Passage
 from ...schemas.script import Span
-from .words import content_words, first_sentence, share_found, share_in_order
+from .words import content_words, sentences, share_found, share_in_order
 
 CUE_SHARE = 0.6
 LEAST_OVERLAP_S = 0.3
 OPENING_S = 1.0
 MOST_RELATED = 4
 _AT_ONCE = re.compile(r"\b(?:while|when|as|during|moment|same time)\b", re.IGNORECASE)
+_IN_TURN = re.compile(r"\b(?:after|before|following)\b", re.IGNORECASE)
 _AT_START = re.compile(r"\b(?:starts?|begins?) to\b", re.IGNORECASE)
 _ASKS_FOR_WORDS = re.compile(r"^what\b[^,]*?\b(?:said|says?|spoken)\b(?! [\"“])", re.IGNORECASE)
 _QUOTATION = re.compile(r"[“\"][^”\"]*[”\"]")
@@ -46,6 +47,8 @@ def context_for(question: str, passages: Sequence[Passage]) -> Context:
             and (passage.speaker or not _ASKS_FOR_WORDS.search(frame))
         ]
         return Context(cues, around, at_once=True)
+    if cues and (turn := _IN_TURN.search(frame)):
+        return Context(cues, _next_to(cues, passages, later=turn[0].casefold() != "before"), at_once=False)
     asked = content_words(question)
     relevance = {passage.id: share_found(asked, content_words(passage.text)) for passage in passages}
     related = {*sorted(filter(relevance.get, relevance), key=lambda id: -relevance[id])[:MOST_RELATED]}
@@ -64,7 +67,7 @@ def locate(text: str, passages: Sequence[Passage]) -> list[Passage]:
     def match(passage: Passage) -> tuple[float, int]:
         own = content_words(passage.text)
         shares = [
-            share_in_order(content_words(first_sentence(passage.text)), words),
+            *(share_in_order(content_words(sentence), words) for sentence in sentences(passage.text)),
             *(share_in_order(part, own) for part in (words, *quotations) if len(part) >= 2),
         ]
         return max(shares), len(set(own) & set(words))
@@ -76,6 +79,14 @@ def locate(text: str, passages: Sequence[Passage]) -> list[Passage]:
         for passage, found in zip(passages, matches, strict=True)
         if found == best and best[0] >= CUE_SHARE
     ]
+
+
+def _next_to(cues: Sequence[Passage], passages: Sequence[Passage], *, later: bool) -> list[Passage]:
+    """The nearest line, sound and shot on one side of the cues."""
+    first, last = passages.index(cues[0]), passages.index(cues[-1])
+    farthest_first = reversed(passages[last + 1 :]) if later else passages[:first]
+    nearest = {(passage.modality, bool(passage.speaker)): passage for passage in farthest_first}
+    return [passage for passage in passages if passage in nearest.values()]
 
 
 def _coincide(cue: Passage, other: Passage, *, at_start: bool) -> bool:

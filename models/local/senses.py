@@ -84,7 +84,7 @@ class Senses:
 
     async def has_speech(self, media: Media) -> bool:
         _, probabilities = await self._listen(media)
-        return bool(speech.speech_spans(probabilities))
+        return speech.surely_speech(probabilities)
 
     async def shots(self, media: Media, model: str, spans: Sequence[Span] | None = None) -> list[Event]:
         """A description of each span, or without spans of each take that the frames themselves suggest."""

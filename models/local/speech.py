@@ -14,13 +14,18 @@ from ...schemas.script import Event, Span
 FRAME = 512  # Silero's step, in samples.
 FRAME_S = FRAME / AUDIO_RATE_HZ
 DETECTOR_FRAMES = 64
-MAYBE, SURELY, SURE_FRAMES = 0.35, 0.75, 4
+DETECTOR_HOP = 16
+# Silero's probabilities. A whisper under music stays below SURELY, and so does gunfire: Whisper decides those.
+FAINTLY, MAYBE, LIKELY, SURELY = 0.15, 0.35, 0.5, 0.75
+LEAST_FRAMES = 3
 PAD_S = 0.5  # With less, Whisper ran sentences together.
+DOUBTFUL_PAD_S = 1.0  # Only the loudest part of a faint line is noticed.
 SILENCE_S = 0.3
 LONGEST_PACK_S = 28.0  # Whisper hears 30 s at once.
 PAUSE_S = 1.0
 LONG_LINE_S, LONGEST_LINE_S = 6.0, 12.0
 LEAST_WORD_CONFIDENCE = 0.35
+DOUBTFUL_WORD_CONFIDENCE, DOUBTFUL_LEAST_WORDS = 0.65, 4
 LEAST_VOICED_SHARE = 0.25
 _SENTENCE_END = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bDr)(?<!\bSt)(?<!\b[A-Z])[.!?。！？][\"”']?$")
 
@@ -42,7 +47,7 @@ def speech_probabilities(samples: np.ndarray) -> np.ndarray:
 
     padded = np.pad(samples, (0, -len(samples) % FRAME))
     probabilities = np.zeros(len(padded) // FRAME)
-    for first in range(0, len(probabilities), DETECTOR_FRAMES // 2):
+    for first in range(0, len(probabilities), DETECTOR_HOP):
         window = probabilities[first : first + DETECTOR_FRAMES]
         heard = get_vad_model()(padded[first * FRAME : (first + len(window)) * FRAME].copy())
         np.maximum(window, heard.ravel(), out=window)
@@ -55,18 +60,22 @@ def runs(flags: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
+def surely_speech(probabilities: np.ndarray) -> bool:
+    return bool((probabilities >= SURELY).sum() >= LEAST_FRAMES)
+
+
 def speech_spans(probabilities: np.ndarray) -> list[Span]:
     """Padded stretches of speech, each short enough for Whisper."""
-    pad = round(PAD_S / FRAME_S)
     voiced = np.zeros(len(probabilities), bool)
     for first, end in runs(probabilities >= MAYBE):
-        if (probabilities[first:end] >= SURELY).sum() >= SURE_FRAMES:
+        if (probabilities[first:end] >= LIKELY).sum() >= LEAST_FRAMES:
+            pad = round((PAD_S if surely_speech(probabilities[first:end]) else DOUBTFUL_PAD_S) / FRAME_S)
             voiced[max(0, first - pad) : end + pad] = True
     longest = int(LONGEST_PACK_S / FRAME_S)
     spans = []
     for first, end in runs(voiced):
         while end - first > longest:
-            earliest, latest = first + longest // 2, min(first + longest, end - 2 * pad)
+            earliest, latest = first + longest // 2, min(first + longest, end - round(PAUSE_S / FRAME_S))
             calm = np.convolve(probabilities[earliest:latest], np.ones(5), "valid")
             pause = earliest + 2 + int(calm.argmin())
             spans.append(Span(start_s=first * FRAME_S, end_s=pause * FRAME_S))
@@ -116,11 +125,20 @@ def lines_of(words: Sequence[Word], probabilities: np.ndarray) -> list[Event]:
     for phrase in _phrases([_from_onset(word, probabilities) for word in words]):
         start_s, end_s = phrase[0].start_s, phrase[-1].end_s
         text = "".join(word.text for word in phrase).strip()
-        voiced = probabilities[int(start_s / FRAME_S) : int(end_s / FRAME_S) + 1] >= MAYBE
-        confident = np.mean([word.probability for word in phrase]) >= LEAST_WORD_CONFIDENCE
-        if confident and voiced.sum() > LEAST_VOICED_SHARE * len(voiced) and re.search(r"\w", text):
+        heard = probabilities[int(start_s / FRAME_S) : int(end_s / FRAME_S) + 1]
+        if re.search(r"\w", text) and _believable(phrase, heard):
             lines.append(Event(id="", start_s=start_s, end_s=end_s, text=text))
     return lines
+
+
+def _believable(phrase: Sequence[Word], probabilities: np.ndarray) -> bool:
+    """The less sure the detector is, the surer Whisper must be. What it invents is short: "You", "Oh my God"."""
+    if (probabilities >= FAINTLY).sum() <= LEAST_VOICED_SHARE * len(probabilities):
+        return False
+    confidence = sum(word.probability for word in phrase) / len(phrase)
+    if surely_speech(probabilities):
+        return confidence >= LEAST_WORD_CONFIDENCE
+    return confidence >= DOUBTFUL_WORD_CONFIDENCE and len(phrase) >= DOUBTFUL_LEAST_WORDS
 
 
 def _from_onset(word: Word, probabilities: np.ndarray) -> Word:

@@ -1,6 +1,5 @@
 """Finds a model's files, and sets up the libraries that run them."""
 
-import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -18,8 +17,8 @@ _UNWANTED = ["*/*", "*fp32*"]
 def require_extra() -> None:
     if missing := [name for name in ("torch", "transformers", "faster_whisper") if not find_spec(name)]:
         raise UsageError(
-            f"The local models need {', '.join(missing)}. Install the extra with pip install 'cluereel[local]' "
-            "(in a checkout: uv sync --extra local), or set GEMINI_API_KEY and use --models gemini."
+            f"The local models need {', '.join(missing)}. In the checkout, run pip install '.[local]' or use "
+            "uv run --extra local. Or set GEMINI_API_KEY and use --models gemini."
         )
 
 
@@ -71,7 +70,6 @@ def say(message: str) -> None:
 
 
 def _quieten() -> None:
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     from huggingface_hub.utils import logging as hub_logging
     from transformers.utils import logging
 

@@ -20,7 +20,7 @@ _PEOPLE = """
     person people man men woman women boy girl child children baby lady guy character figure couple crowd
 """
 PEOPLE = frozenset(_PEOPLE.split())
-_SENTENCE_END = re.compile(r"(?<=[.!?])[\"”]?\s+(?=[A-Z“\"])")
+_SENTENCE_END = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][\"”]))\s+(?=[A-Z“\"])")
 
 
 @lru_cache(maxsize=8192)
@@ -45,6 +45,9 @@ def share_in_order(words: Sequence[str], within: Sequence[str]) -> float:
     return longest[-1] / len(words) if words else 0.0
 
 
+def sentences(text: str) -> list[str]:
+    return _SENTENCE_END.split(text.strip())
+
+
 def first_sentence(text: str) -> str:
-    end = _SENTENCE_END.search(text)
-    return (text[: end.end()] if end else text).strip()
+    return sentences(text)[0]

@@ -1,6 +1,7 @@
 """The one thread that loads and runs this process's models."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -13,8 +14,16 @@ if TYPE_CHECKING:
     from .whisper import Whisper
 
 T = TypeVar("T")
+
+
+def _prepare_libraries() -> None:
+    # Threads that spin while they wait for each other waste the CPU whenever anything else is running.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+
 # Each model already uses every core, so a second thread would only add memory.
-_thread = ThreadPoolExecutor(1, thread_name_prefix="cluereel-models")
+_thread = ThreadPoolExecutor(1, thread_name_prefix="cluereel-models", initializer=_prepare_libraries)
 
 
 async def on_worker(work: Callable[[], T]) -> T:

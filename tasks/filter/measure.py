@@ -5,10 +5,10 @@ import hashlib
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ...schemas.digest import digest
 from ...schemas.measurements import Measurements
+from ..collect.scratch import scratch_folder
 from ..job import Job
 
 Fetch = Callable[[], AbstractAsyncContextManager[Path]]
@@ -40,8 +40,8 @@ async def measure(job: Job, fetch: Fetch) -> Measurements:
 def _decode_and_store(job: Job, path: Path, lost: Measurements | None) -> Measurements:
     from ...media.decode import decode
 
-    with TemporaryDirectory(prefix="cluereel-") as scratch:
-        decoded = decode(path, Path(scratch), job.settings.media, job.settings.filter.language)
+    with scratch_folder() as scratch:
+        decoded = decode(path, scratch, job.settings.media, job.settings.filter.language)
         with decoded.proxy.open("rb") as proxy:
             content = hashlib.file_digest(proxy, "sha256").hexdigest()[:16]
         # Lost files come back under their old names, so the replies already paid for still count.

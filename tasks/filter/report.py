@@ -1,7 +1,6 @@
 """Every model-free measurement and verdict of one file, with no workspace."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel
 
@@ -15,6 +14,7 @@ from ...schemas.errors import VideoError
 from ...schemas.measurements import Signature
 from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
+from ..collect.scratch import scratch_folder
 from .rules import duplicate_verdict, measured_verdicts, subtitles_verdict
 
 
@@ -46,9 +46,9 @@ class Report(BaseModel):
 def examine(file: str, settings: Settings, frames: Path | None = None) -> tuple[Report, Signature | None]:
     """Unlike a run, it goes on after a rejection. Frames that prove subtitles are saved in `frames`."""
     source = file.encode(errors="replace").decode()  # A name need not be valid UTF-8, and JSON must.
-    with TemporaryDirectory(prefix="cluereel-") as scratch:
+    with scratch_folder() as scratch:
         try:
-            decoded = decode(Path(file), Path(scratch), settings.media, settings.filter.language)
+            decoded = decode(Path(file), scratch, settings.media, settings.filter.language)
         except (VideoError, OSError) as error:
             return Report(source=source, error=str(error).encode(errors="replace").decode()), None
         measured = decoded.measurements

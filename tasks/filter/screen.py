@@ -4,7 +4,9 @@ from ...media.signature import MIN_SHARED
 from ...media.weights import OcrUnavailable
 from ...schemas.measurements import Measurements, SubtitleEvidence, TextLine
 from ...schemas.script import Transcript
+from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
+from ...schemas.video import Source
 from ..job import Job
 from .measure import Fetch, measure
 from .rules import duplicate_verdict, measured_verdicts, subtitles_verdict
@@ -14,8 +16,11 @@ SUBTITLES_VERSION = 1  # Raise it when the search changes.
 
 
 def wanted(job: Job) -> bool:
-    enabled = job.settings.filter.enabled
-    return job.record.source.kind == "url" if enabled is None else enabled
+    return applies_to(job.record.source, job.settings)
+
+
+def applies_to(source: Source, settings: Settings) -> bool:
+    return source.kind == "url" if settings.filter.enabled is None else settings.filter.enabled
 
 
 async def screen_picture(job: Job, fetch: Fetch) -> list[Verdict]:

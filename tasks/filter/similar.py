@@ -19,6 +19,7 @@ from ..job import Job
 
 FOLDER = "originals"
 MAX_COMPARED = 16
+FRESH_S = 10  # An older listing only makes a copy known later: each entry is followed by a new one.
 
 
 class Entry(BaseModel):
@@ -50,7 +51,7 @@ async def find_match(job: Job, *, enter: bool) -> Match | None:
 
 
 class Originals:
-    """The index of `originals/`. It is read again at each look-up, since other processes add to it."""
+    """The index of `originals/`. It is listed again and again, since other processes add to it."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.turn = asyncio.Lock()
@@ -58,6 +59,7 @@ class Originals:
         self._index = HashIndex()
         self._signatures: dict[str, str] = {}
         self._names: set[str] = set()
+        self._refreshed_at = float("-inf")
         self._entered_here: set[str] = set()
 
     def match(self, video_id: str, signature_path: str, enter: bool) -> Match | None:
@@ -65,8 +67,9 @@ class Originals:
         if signature is None:
             return None
         path = f"{FOLDER}/{video_id}.json"
-        while True:
+        if time.monotonic() - self._refreshed_at > FRESH_S:
             self._refresh()
+        while True:
             if video_id in self._signatures:
                 return None
             if (match := self._best(video_id, signature)) or not enter:
@@ -80,6 +83,7 @@ class Originals:
                 return None
             self._workspace.remove(path)
             time.sleep(random.uniform(0.05, 0.5))
+            self._refresh()
 
     def _refresh(self) -> set[str]:
         """Returns the videos that are new."""
@@ -91,7 +95,7 @@ class Originals:
             self._index.add(entry.id, entry.anchors)
             self._signatures[entry.id] = entry.signature
             new.add(entry.id)
-        self._names = names
+        self._names, self._refreshed_at = names, time.monotonic()
         return new
 
     def _best(self, video_id: str, signature: Signature) -> Match | None:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ...models.local.captions import BLANK, THEN, as_phrase, is_caption
+from ...models.local.captions import THEN, as_phrase, is_caption
 from ...models.local.words import PEOPLE, content_words, first_sentence
 from ...schemas.script import Line, Script, Shot, Span
 
 MOST_SHARED = 1 / 3  # Of the shorter text's content words; with more, two texts may tell of the same thing.
+LEAST_WORDS = 2  # "A man" or "A black screen" does not pick out a picture.
 QUOTED_WORDS = range(3, 26)
 
 
@@ -47,7 +48,7 @@ class Timeline:
 
 def read_timeline(script: Script) -> Timeline:
     takes = _takes(script.shots)
-    describable = [take for take in takes if take.steady and take.caption != BLANK]
+    describable = [take for take in takes if take.steady and len(content_words(take.caption)) >= LEAST_WORDS]
     return Timeline(
         lines=script.lines,
         takes=takes,

@@ -119,10 +119,10 @@ async def test_a_question_that_cannot_be_shown_fails_and_sends_nothing(tmp_path,
 @pytest.mark.slow
 def test_it_obeys_the_budget_resumes_and_adds_nothing_to_the_dataset(tmp_path, standin, prefect_server):
     file = write_set(tmp_path, [*numbered(12), *numbered(1, video="absent", question="Lost?")])
-    status, first = cli(tmp_path, "eval", file, "--budget", 0.025)
+    status, first = cli(tmp_path, "eval", file, "--budget", 0.05)
     assert status == 3
     assert 0 < first["requests"] < 49
-    assert first["cost_usd"] <= 0.025
+    assert first["cost_usd"] <= 0.05
     assert sum(score["pending"] for score in first["modes"].values()) == 49 - first["requests"]
 
     status, second = cli(tmp_path, "eval", file)

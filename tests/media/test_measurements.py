@@ -89,7 +89,7 @@ def test_one_fixed_picture_matches_only_with_the_same_sound(look, tmp_path):
     assert not same_footage(original, look(dubbed, *still))
 
 
-def test_the_index_offers_few_of_many_videos():
+def test_the_index_finds_one_among_many_videos():
     bits = random.Random(0).getrandbits
     videos = [Signature(hashes=[bits(64) for _ in range(100)]) for _ in range(2000)]
     index = HashIndex()
@@ -98,6 +98,4 @@ def test_the_index_offers_few_of_many_videos():
     noisy = Signature(
         hashes=[value ^ (bits(64) & bits(64) & bits(64) & bits(64)) for value in videos[7].hashes]
     )
-    candidates = index.candidates(noisy)
-    assert candidates[0] == "7"
-    assert len(candidates) < 20
+    assert index.candidates(noisy) == ["7"]

@@ -128,6 +128,27 @@ def test_the_track_in_the_wanted_language_is_used(clock, tmp_path, language, aud
     assert decode(video, tmp_path, LIMITS, language).measurements.audible == audible
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-vf select='not(mod(n,200))' -fps_mode vfr",
+        "-vf trim=end=3",
+        "-vf trim=start=50",
+        "-af atrim=start=50",
+        "-af atrim=end=3",
+        "-af atrim=end=0",
+        "-s 2x2 -pix_fmt yuvj420p",
+        "-s 33x19 -c:v png",
+    ],
+)
+def test_tracks_that_lie_far_apart_do_not_stall_the_pass(tmp_path, options):
+    source = make_clip(tmp_path / "source.mp4", 60, size=(32, 20))
+    video = convert(source, tmp_path / "a.mkv", f"{H264} -c:a flac {options}")
+    decoded = decode(video, tmp_path, MediaSettings(timeout_s=45))
+    assert len(seconds_shown(decoded.proxy)) in (60, 61)
+    assert len(decoded.signature.loudness_db) == pytest.approx(240, abs=1)
+
+
 def test_no_sound_track(clock, tmp_path):
     decoded = decode(convert(clock, tmp_path / "a.mp4", "-an -c copy"), tmp_path, LIMITS)
     assert not decoded.measurements.has_audio
@@ -165,7 +186,14 @@ def test_a_missing_file_and_a_folder(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("a.mp4", ""), ("a.mp4", "-movflags faststart"), ("a.mkv", ""), ("a.flv", ""), ("a.avi", "")],
+    [
+        ("a.mp4", ""),
+        ("a.mp4", "-movflags faststart"),
+        ("a.mov", "-movflags faststart -timecode 01:00:00:00"),
+        ("a.mkv", ""),
+        ("a.flv", ""),
+        ("a.avi", ""),
+    ],
 )
 def test_a_truncated_file_is_refused(tmp_path, name, options):
     video = convert(make_clip(tmp_path / "whole.mp4", 12), tmp_path / name, f"-c copy {options}")
