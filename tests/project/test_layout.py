@@ -30,7 +30,7 @@ def imported_by(folder):
                 yield from ((path, name.partition(".")[0], node.level > 0) for name in names)
 
 
-@pytest.mark.parametrize("folder", TIER)
+@pytest.mark.parametrize("folder", sorted(TIER))
 def test_imports_run_one_way(folder):
     imports = list(imported_by(folder))
     assert imports
