@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import subprocess
 import sys
 import time
 from random import Random
@@ -10,7 +11,9 @@ from benchmarks.footage import cached, ocr_folder, real
 from cluereel.schemas.settings.load import load_settings
 from cluereel.tasks.filter.report import examine
 from tests.clips import run_ffmpeg
-from tests.overlays import DECOYS, FAMILIES, Canvas, logo, subtitles
+from tests.overlays.canvas import FAMILIES, Canvas
+from tests.overlays.decoys import DECOYS, logo
+from tests.overlays.subtitles import subtitles
 
 # Stretches with no title card, as (file, start, seconds). The green one has a running timecode of its own.
 GROUND = [
@@ -25,6 +28,10 @@ GROUND = [
 SIZES = [(854, 480), (854, 480), (1280, 720), (640, 480), (854, 364), (540, 960), (480, 854)]
 LENGTHS_S = [6, 6, 8, 12, 20, 30]
 TARGET = 0.95
+FONT_PACKAGES = (
+    "fonts-arphic-ukai fonts-comic-neue fonts-dejavu-core fonts-liberation fonts-lobster fonts-noto-cjk "
+    "fonts-noto-core fonts-open-sans fonts-roboto-slab fonts-wqy-microhei"
+)
 
 
 def main():
@@ -33,6 +40,7 @@ def main():
     parser.add_argument("--clips", type=int, default=130)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    _need_fonts(FAMILIES[options.family])
     settings = load_settings(overrides={"ocr.model_dir": ocr_folder()})
 
     def judge(path):
@@ -78,6 +86,13 @@ def clips(family, count, seed):
         name = f"subtitles/{family}-{seed}-{number}.mp4"
         path = cached(name, lambda path, canvas=canvas, start_s=start_s: canvas.burn(ground, path, start_s))
         yield path, truth, f"{canvas.width}x{canvas.height}, {canvas.seconds} s, {description}"
+
+
+def _need_fonts(family):
+    """libass would put another font in the place of a missing one, without a word."""
+    wanted = [*family["fonts"], *(font for fonts in family["script_fonts"].values() for font in fonts)]
+    if missing := [font for font in wanted if subprocess.run(["fc-list", "-q", font], timeout=60).returncode]:
+        sys.exit(f"Fonts are missing: {', '.join(missing)}. On Debian, install {FONT_PACKAGES}.")
 
 
 def _join_ground(path):

@@ -11,10 +11,13 @@ from PIL import Image
 
 from cluereel.cli.main import main
 from cluereel.tasks.filter.screen import screen_picture
-from tests import ocr_weights, overlays
+from tests import ocr_weights
 from tests.clips import make_clip
 from tests.factories import open_job
 from tests.filter.test_screen import Fetch
+from tests.overlays import decoys
+from tests.overlays.canvas import FAMILIES, Canvas
+from tests.overlays.subtitles import subtitles
 from tests.shared import shared
 
 pytestmark = pytest.mark.slow
@@ -26,7 +29,7 @@ def model_dir(tmp_path_factory):
 
 
 def burn(folder, name, draw, size=(640, 360)):
-    canvas = overlays.Canvas(*size, 6, overlays.FAMILIES["tuning"], Random(1))
+    canvas = Canvas(*size, 6, FAMILIES["tuning"], Random(1))
     draw(canvas)
     return canvas.burn(make_clip(folder / "ground.mp4", fps=4), folder / f"{name}.mp4")
 
@@ -48,17 +51,17 @@ def test_the_real_pair_and_a_running_timecode(model_dir, tmp_path):
 
 
 def test_generated_subtitles_and_decoys(model_dir, tmp_path):
-    decoys = [overlays.banner, overlays.name_captions, overlays.slides, overlays.chat]
+    others = [decoys.banner, decoys.name_captions, decoys.slides, decoys.chat]
     videos = [
-        burn(tmp_path, "cyrillic", lambda canvas: overlays.subtitles(canvas, "ru", "outline")),
-        burn(tmp_path, "upright", lambda canvas: overlays.subtitles(canvas, "en", "box"), (360, 640)),
-        *(burn(tmp_path, decoy.__name__, decoy) for decoy in decoys),
+        burn(tmp_path, "cyrillic", lambda canvas: subtitles(canvas, "ru", "outline", "whole")),
+        burn(tmp_path, "upright", lambda canvas: subtitles(canvas, "en", "box", "whole"), (360, 640)),
+        *(burn(tmp_path, decoy.__name__, decoy) for decoy in others),
     ]
     assert [report["hard_subtitles"] for report in probe(model_dir, *videos)] == [True] * 2 + [False] * 4
 
 
 async def test_a_rejection_keeps_the_frame_that_proves_it(model_dir, tmp_path):
-    video = burn(tmp_path, "a", lambda canvas: overlays.subtitles(canvas, "en", "outline"))
+    video = burn(tmp_path, "a", lambda canvas: subtitles(canvas, "en", "outline", "whole"))
     async with open_job(
         tmp_path / "workspace", {"filter.min_resolution": 0, "ocr.model_dir": model_dir}
     ) as job:

@@ -1,0 +1,1 @@
+"""Burns subtitles, and text that only looks like them, onto a video."""
