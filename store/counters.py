@@ -160,5 +160,5 @@ def _psycopg() -> Any:
     try:
         import psycopg
     except ImportError:
-        raise UsageError(f"{URL_VARIABLE} needs the extra: pip install 'cluereel[postgres]'") from None
+        raise UsageError(f"{URL_VARIABLE} needs the extra: pip install '.[postgres]'") from None
     return psycopg
