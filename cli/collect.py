@@ -1,6 +1,7 @@
 """`cluereel collect`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -38,6 +39,13 @@ MOST_KEYWORDS_SHOWN = 8
     multiple=True,
     help="A category to start from, in place of the usual seven. Repeatable.",
 )
+@click.option(
+    "--keywords",
+    "keyword_file",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="More of them, one a line or in a `keyword` column.",
+)
 @setting_option(
     "--search",
     setting="collect.search",
@@ -49,14 +57,19 @@ MOST_KEYWORDS_SHOWN = 8
 @filter_option
 @budget_option
 @common_options
-def command(call: Invocation) -> int:
+def command(call: Invocation, keyword_file: Path | None) -> int:
     """Search by keywords, filter, then do what `run` does.
 
     Keywords grow from the tags of accepted videos. The next run goes on from this one.
     """
     from ..api.collecting import collect
+    from ..schemas.settings.load import changed
+    from ..tasks.collect.keywords import read_keywords
     from .progress import announce_models, finish, progress_bar
 
+    if keyword_file:
+        named = call.settings.collect.keywords if "keywords" in call.settings.collect.model_fields_set else []
+        call.settings = changed(call.settings, {"collect.keywords": [*named, *read_keywords(keyword_file)]})
     announce_models(call)
     with progress_bar() as on_progress:
         summary = collect(call.workspace, call.settings, on_progress=on_progress)

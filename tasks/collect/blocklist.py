@@ -4,17 +4,22 @@ import os
 import re
 from pathlib import Path, PurePosixPath
 
+from ...corpus.tables import plain_lines, read_text
 from ...schemas.errors import UsageError
 from ...schemas.verdict import Verdict
 from ...schemas.video import Source
 from .content_ids import ID_LENGTH
-from .lists import read_list
-from .places import Places
+from .lists import TEXT_SUFFIXES, read_list
+from .places import BARE_HOST, Places
 from .urls import VIDEO_SUFFIXES, is_web, platform_id, url_id
 
-HEADINGS = ("video_id", "youtube_id", "sha256", "hash", "url", "video_url", "link", "video", "id")
-# The second form is a line of `sha256sum`.
-_HASH = re.compile(r"(?:sha256:)?([0-9a-f]{64})(?:\s.*)?", re.IGNORECASE)
+HEADINGS = (
+    *("youtube_id", "video_id", "video_name", "video_path", "video", "file_name", "file", "path"),
+    *("sha256", "hash", "url", "video_url", "link", "id"),
+)
+_HASH = re.compile(r"\b[0-9a-f]{64}\b", re.IGNORECASE)
+_URL = re.compile(r"https?://[^\s\"',;|<>]+")
+_FOLDER = re.compile(r"\S*/[^\s/.]*")
 _PLATFORM_ID = re.compile(r"[\w-]{11}")
 
 
@@ -32,14 +37,30 @@ class Blocklist:
         for row in read_list(path, HEADINGS):
             if row.fault:  # A row that is skipped would let a benchmark video through.
                 raise UsageError(f"{path}, line {row.line}: {row.fault}")
-            if hashed := _HASH.fullmatch(row.value):
-                self._names.add(hashed[1][:ID_LENGTH].lower())
-            elif is_web(row.value):
-                self._names |= {url_id(row.value), platform_id(row.value) or row.value}
-            elif _holds_video(named := path.parent / os.path.expanduser(row.value)):
+            if _holds_video(named := path.parent / os.path.expanduser(row.value)):
                 self._add_files(named)
+            elif BARE_HOST.match(row.value):
+                self._add_url(f"https://{row.value}")
+            elif is_web(row.value):
+                self._add_url(row.value)
+            elif path.suffix.lower() in TEXT_SUFFIXES and _FOLDER.fullmatch(row.value):
+                raise UsageError(f"{path}, line {row.line}: there is no folder {named}.")
             else:
-                self._names |= _spellings(row.value)
+                self._add_name(row.value)
+        # A benchmark's table may number its videos in one column, and say which they are in another.
+        text = "\n".join(line for _, line in plain_lines(read_text(path))).replace("\\/", "/")
+        self._names |= {found[:ID_LENGTH].lower() for found in _HASH.findall(text)}
+        for url in filter(is_web, set(_URL.findall(text))):
+            self._add_url(url)
+
+    def _add_url(self, url: str) -> None:
+        self._names |= {url_id(url), platform_id(url) or url}
+
+    def _add_name(self, value: str) -> None:
+        """A row without a known header comes whole, so its first cell and its platform ids count too."""
+        words = re.split(r"[\s,;|\"]+", value)
+        self._names |= _spellings(value) | _spellings(re.split(r"[\t,;|]", value)[0].strip('" '))
+        self._names |= {name for word in words for name in _spellings(word) if _PLATFORM_ID.fullmatch(name)}
 
     def _add_files(self, path: Path) -> None:
         found = [Path(place.location) for place in Places().expand(str(path))]

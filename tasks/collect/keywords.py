@@ -5,15 +5,30 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pydantic import BaseModel
 
+from ...schemas.errors import UsageError
 from ...schemas.video import VideoRecord
+from .lists import read_list
 
 TAGS_PER_VIDEO = 10  # The first tags describe the video; long tails are written for search engines.
 PRIOR_TRIES = 4  # A keyword starts with its category's yield, weighted as this many videos.
 CURIOSITY = 0.2
 _WORDS = re.compile(r"(?=.*[^\W\d_])\w[\w'&-]*( [\w'&-]+){0,3}")
+
+
+def read_keywords(path: Path) -> list[str]:
+    """One a line, or a table with a column of them."""
+    rows = read_list(path, ("keyword", "keywords", "query", "search", "category", "tag"))
+    for row in rows:
+        if row.fault:
+            raise UsageError(f"{path}, line {row.line}: {row.fault}")
+        if re.search(r"[,;\t|]", row.value):
+            remedy = "Write one keyword a line, or head their column `keyword`."
+            raise UsageError(f"{path}, line {row.line}: {row.value!r} may be several keywords. {remedy}")
+    return [row.value for row in rows]
 
 
 class Progress(BaseModel):

@@ -13,7 +13,7 @@ from ...schemas.verdict import Verdict
 from ..filter.rules import duration_verdict, resolution_verdict
 from .lists import tidy
 from .urls import is_web, platform_id
-from .ytdlp import Info, protocol_of
+from .ytdlp import Info, completed, protocol_of
 
 # The others need an outside program. Plain files come first, as they take the fewest requests.
 PROTOCOLS = ("https", "http", "http_dash_segments", "m3u8_native")
@@ -109,10 +109,11 @@ def _choose_streams(info: Info, wanted: FilterSettings) -> list[Info]:
     offered = info.get("formats") or ([_as_format(info)] if info.get("url") else [])
     usable = [
         stream
-        for stream in offered
-        if is_web(stream.get("url") or "")
+        for stream in map(completed, offered)
+        if is_web(stream["url"])
         and protocol_of(stream) in PROTOCOLS
         and stream.get("has_drm") is not True
+        and "AI-upscaled" not in str(stream.get("format_note"))  # YouTube's 720p of a 240p upload.
     ]
     pictures = [stream for stream in usable if stream.get("vcodec") != "none"]
     if not pictures:
@@ -220,7 +221,7 @@ def _original_captions(info: Info, language: str | None) -> Info | None:
     }
     for name, tracks in (*automatic.items(), *(info.get("subtitles") or {}).items()):
         if language and language_code(name) == language:
-            for track in tracks:
-                if track.get("ext") in ("vtt", "srt") and is_web(track.get("url") or ""):
+            for track in map(completed, tracks):
+                if track["ext"] in ("vtt", "srt") and is_web(track["url"]):
                     return {"id": "captions", **track}
     return None

@@ -18,7 +18,7 @@ from .urls import VIDEO_SUFFIXES, is_web, public
 
 MAX_LIST_DEPTH = 3
 MAX_PLACES = 1_000_000
-_BARE_HOST = re.compile(r"(www\.[\w.-]+|youtu\.be|([\w-]+\.)+(com|org|net|tv))/\S", re.IGNORECASE)
+BARE_HOST = re.compile(r"(www\.[\w.-]+|youtu\.be|([\w-]+\.)+(com|org|net|tv))/\S", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -62,7 +62,7 @@ class Places:
         if paths := _find(text, bases):
             for path in paths:
                 yield from self._on_disk(path, depth)
-        elif _BARE_HOST.match(text):
+        elif BARE_HOST.match(text):
             yield from self._named(f"https://{text}", bases, depth)
         else:
             raise UsageError(f"There is no file or folder {tidy(public(f'x0://{text}')[5:])!r}.")

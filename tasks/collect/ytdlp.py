@@ -14,7 +14,7 @@ from urllib.parse import urljoin
 from yt_dlp import YoutubeDL
 from yt_dlp.cookies import YoutubeDLCookieJar
 from yt_dlp.networking.exceptions import HTTPError
-from yt_dlp.utils import DownloadCancelled, PagedList, determine_protocol
+from yt_dlp.utils import DownloadCancelled, PagedList, determine_ext, determine_protocol, sanitize_url
 
 from ...corpus.tables import read_text
 from ...schemas.errors import CausedError, Paused, UsageError, VideoError
@@ -33,6 +33,12 @@ _COOKIE_LINE = re.compile(
 
 def is_playlist(info: Info) -> bool:
     return info.get("_type") in ("playlist", "multi_video")
+
+
+def completed(stream: Info) -> Info:
+    """Extractors may leave out a format's scheme and extension, which yt-dlp's own processing fills in."""
+    url = sanitize_url(stream.get("url") or "") or ""
+    return stream | {"url": url, "ext": stream.get("ext") or determine_ext(url).lower()}
 
 
 def protocol_of(stream: Any) -> str:

@@ -31,7 +31,18 @@ def test_a_second_run_fetches_only_new_videos_with_keywords_learnt_in_the_first(
     site.add("storm", ["news", "tides"])
     site.add("starter", ["sourdough"])
     site.add("roulette", ["casino"])
-    command = ("collect", "--search", site.search, "--keyword", "vlog", "--keyword", "news", "--target", "2")
+    (more := tmp_path / "keywords.txt").write_text("News\n")
+    command = (
+        "collect",
+        "--search",
+        site.search,
+        "--keyword",
+        "vlog",
+        "--keywords",
+        str(more),
+        "--target",
+        "2",
+    )
 
     first = cluereel(*command)
     assert first["search"]["accepted_by_category"] == {"vlog": 1, "news": 1} and first["questions"] > 0

@@ -78,6 +78,22 @@ def test_an_unmarked_dub_is_told_by_the_captions_made_from_the_speech():
     assert chosen({"formats": formats}) == "picture+other"
 
 
+def test_a_picture_that_youtube_scaled_up_does_not_count():
+    formats = [stream("134", (640, 360)), stream("136-sr", (1280, 720), format_note="720p, AI-upscaled")]
+    info = {"formats": [*formats, stream("140", sound="en")]}
+    assert chosen(info) == "134+140" and reasons(info) == ["resolution"]
+
+
+def test_an_extractor_may_leave_out_scheme_and_extension():
+    info = {
+        "formats": [stream("a", (854, 480), "en", url="//example.invalid/v.webm")],
+        "subtitles": {"en": [{"url": "//example.invalid/v.vtt"}]},
+    }
+    offer = make_offer(info, WANTED)
+    assert (offer.streams[0]["url"], offer.streams[0]["ext"]) == ("http://example.invalid/v.webm", "webm")
+    assert offer.captions["url"] == "http://example.invalid/v.vtt"
+
+
 def test_no_sound_live_and_drm():
     assert reasons({"formats": [stream("picture", (854, 480))]}) == ["no_audio"]
     with pytest.raises(VideoError, match="live"):
