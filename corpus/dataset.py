@@ -11,14 +11,19 @@ from typing import IO
 from ..schemas.dataset import Entry, ExportSummary
 from ..schemas.questions import Item, Split
 from ..schemas.settings import Settings
+from ..store.decisions import DecisionLog
 from ..store.workspace import Workspace
 from .balance import answer_positions, length_surplus, with_answer_at
 from .duplicates import find_duplicates
 from .mix import balanced_order, task_surplus
+from .reviews import reviewed_items
 from .splits import dataset_splits, leaking
 
 SPLITS: tuple[Split, ...] = ("train", "test")
 REASONS = {
+    "rejected_in_review": "a reviewer rejected them",
+    "revision_not_passed": "a reviewer edited or wrote them, and the gate has not passed that version",
+    "follows_rejected": "they refer back to a question that review removed",
     "near_test": "their video has a near-duplicate in the test split",
     "unreviewed": "in the test split, and no person has accepted them",
     "duplicate": "nearly the same as another question",
@@ -89,7 +94,7 @@ class Selection:
 
 
 class Dataset:
-    """The accepted items of finished videos. Each file is read once, so a run may go on meanwhile."""
+    """The accepted items of finished videos, as reviewed. Each file is read once, so a run may go on."""
 
     def __init__(self, workspace: Workspace, settings: Settings, spool: IO[bytes]) -> None:
         self.workspace = workspace
@@ -97,6 +102,7 @@ class Dataset:
         self.held_back: Counter[str] = Counter()
         self.notes: list[str] = []
         self._spool = spool
+        self._decisions = DecisionLog(workspace)
 
         known = {record.id: record for record in workspace.records()}
         self.records = {video_id: record for video_id, record in known.items() if record.state == "done"}
@@ -108,11 +114,11 @@ class Dataset:
         if "test_share" in settings.split.model_fields_set and not settings.split.redraw:
             self.notes.append("Videos keep their first split. split.redraw=true applies a new share to all.")
 
-        rows = self._read(lambda video_id: workspace.questions(video_id).items)
+        rows = self._read(streaming=False)
         self.questions = Selection(self._balanced(rows), spool)
         self.subsets = self._mark_subsets()
         # Streaming items come in chains and groups, and are worded from templates: none is dropped.
-        self.streaming = Selection(self._read(lambda video_id: workspace.streaming(video_id).items), spool)
+        self.streaming = Selection(self._read(streaming=True), spool)
         for selection in (self.questions, self.streaming):
             for part in selection.by_split().values():
                 _even_positions([row for row in part.rows if not row.keep_order])
@@ -150,11 +156,15 @@ class Dataset:
         self.held_back += Counter({reason: len(rows) - len(kept)})
         return kept
 
-    def _read(self, items_of: Callable[[str], list[Item]]) -> list[Row]:
+    def _read(self, *, streaming: bool) -> list[Row]:
+        stored = self.workspace.streaming if streaming else self.workspace.questions
+        needed = self.settings.review.min_accepts
         rows = []
         for video_id in self.records:
-            accepted = {item.id: item for item in items_of(video_id) if item.state == "accepted"}
-            rows += [self._spooled(item) for item in accepted.values()]
+            decisions = self._decisions.of(video_id)
+            items, held_back = reviewed_items(stored(video_id).items, decisions, needed, streaming=streaming)
+            self.held_back += held_back
+            rows += [self._spooled(item) for item in {item.id: item for item in items}.values()]
         rows = self._hold_back(rows, (row.id for row in rows if row.video_id in self.leaking), "near_test")
         if self.settings.split.require_review:
             unreviewed = (row.id for row in rows if row.split == "test" and not row.human_reviewed)

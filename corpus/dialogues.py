@@ -17,11 +17,16 @@ Turn = dict[str, Any]
 
 def with_written(dialogues: Dialogues, accepted: Iterable[Item]) -> Dialogues:
     """Adds a track for each query that a model answered, from its responses that passed."""
-    written: defaultdict[tuple[Any, str], dict[float | None, str]] = defaultdict(dict)
+    written: defaultdict[tuple[Any, str], dict[float, str]] = defaultdict(dict)
     for item in accepted:
-        written[item.task, item.question][item.query_s] = item.answer
+        written[item.task, item.question][item.query_s or 0.0] = item.answer
     tracks = [
-        Track(tense=tense, queries=[query], responses=[(t, texts.get(t)) for t in dialogues.changes_s])
+        Track(
+            tense=tense,
+            queries=[query],
+            # A reviewer may have put a response between two changes.
+            responses=[(t, texts.get(t)) for t in sorted({*dialogues.changes_s, *texts})],
+        )
         for (tense, query), texts in written.items()
     ]
     return dialogues.model_copy(update={"tracks": dialogues.tracks + tracks})

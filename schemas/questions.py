@@ -1,5 +1,6 @@
 """Clues, questions, and what became of them."""
 
+from bisect import bisect_left
 from collections import Counter
 from typing import Any, Literal, Self
 
@@ -11,6 +12,13 @@ from .verdict import Verdict
 
 Format = Literal["open", "mcq"]
 Split = Literal["train", "test"]
+ItemState = Literal["draft", "accepted", "rejected", "error"]
+LENGTH_EDGES_S = (5, 15, 30, 60, 120, 180, 300, 600)
+
+
+def length_bin(length_s: float) -> int:
+    """The first of LENGTH_EDGES_S that is not exceeded, or one past the last."""
+    return bisect_left(LENGTH_EDGES_S, length_s)
 
 
 class Evidence(Span):
@@ -64,7 +72,7 @@ class Item(BaseModel):
     details: dict[str, Any] = {}
 
     # `error`: a check could not run, so the item is neither accepted nor rejected.
-    state: Literal["draft", "accepted", "rejected", "error"] = "draft"
+    state: ItemState = "draft"
     checks: list[Verdict] = []
     repair_of: str | None = None
 
@@ -89,6 +97,7 @@ class Funnel(BaseModel):
     errors: int = 0
     accepted: int = 0
     accepted_by_task: dict[str, int] = {}
+    accepted_by_span: dict[int, int] = {}  # By `length_bin`, from the first evidence to the last.
     media_checked: int = 0  # Passed on the script, and were then judged on the video itself.
     media_disagreed: int = 0  # Of those, failed there.
 
@@ -110,6 +119,11 @@ class QuestionSet(BaseModel):
             if item.state == "rejected"
         )
         accepted = Counter(item.task for item in self.accepted())
+        spans = Counter(
+            length_bin(max(p.end_s for p in item.evidence) - min(p.start_s for p in item.evidence))
+            for item in self.accepted()
+            if item.evidence
+        )
         on_media = [
             item.state
             for item in self.items
@@ -123,6 +137,7 @@ class QuestionSet(BaseModel):
             errors=sum(item.state == "error" for item in self.items),
             accepted=accepted.total(),
             accepted_by_task=accepted,
+            accepted_by_span=spans,
             media_checked=len(on_media),
             media_disagreed=on_media.count("rejected"),
         )

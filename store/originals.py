@@ -1,6 +1,8 @@
 """Where a video's whole original is: the user's own file, or the download in the workspace."""
 
+import hashlib
 import os
+import re
 from typing import Any
 
 import fsspec
@@ -17,6 +19,13 @@ def original(workspace: Workspace, record: VideoRecord) -> str | None:
         return f"{workspace.location}/videos/{record.id}/{names[0]}" if names else None
     exists = s3_filesystem().isfile if source.kind == "s3" else os.path.isfile
     return source.location if exists(source.location) else None
+
+
+def is_replaced(record: VideoRecord, file: Any) -> bool:
+    """A file's id is the start of its SHA-256, so another video saved under its name shows."""
+    if record.source.kind == "url" or not re.fullmatch(r"[0-9a-f]{16,}", record.id):
+        return False
+    return not hashlib.file_digest(file, "sha256").hexdigest().startswith(record.id)
 
 
 def download_names(workspace: Workspace, video_id: str) -> list[str]:

@@ -40,10 +40,10 @@ def unfinished(
         raise UsageError(
             f"The workspace has no video {min(unseen)!r}. `cluereel status --json` lists the ids."
         )
-    return [(_settings_of(workspace, name, settings), sources) for name, sources in groups.items()]
+    return [(settings_of(workspace, name, settings), sources) for name, sources in groups.items()]
 
 
-def _settings_of(workspace: Workspace, fingerprint: str, given: Settings) -> Settings:
+def settings_of(workspace: Workspace, fingerprint: str, given: Settings) -> Settings:
     setup = read_setup(workspace, fingerprint)
     begun = setup.settings if setup else {}
     if given.models.preset not in (None, begun.get("models.preset")):

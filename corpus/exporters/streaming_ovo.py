@@ -60,7 +60,7 @@ def _steps(probes: list[Entry], timeline: Timeline) -> dict[str, Any]:
 
 
 def _repetitions(probes: list[Entry]) -> dict[str, Any]:
-    done = [proof for proof in probes[-1].evidence if proof.id]
+    done = [] if probes[-1].answer == "0" else probes[-1].evidence
     return {
         "activity": probes[0].details["activity"],
         "start_times": [proof.start_s for proof in done],

@@ -1,6 +1,5 @@
 """Puts whole original videos, and their sound, into an export."""
 
-import hashlib
 import os
 import re
 import shutil
@@ -10,8 +9,7 @@ from pathlib import Path
 
 from ...schemas.errors import UsageError, VideoError
 from ...schemas.settings import Settings
-from ...schemas.video import VideoRecord
-from ...store.originals import original, s3_filesystem
+from ...store.originals import is_replaced, original, s3_filesystem
 from ..dataset import Dataset
 
 
@@ -46,7 +44,9 @@ def place_video(dataset: Dataset, video_id: str, folder: Path) -> str | None:
         s3_filesystem().get_file(location, str(target))
     else:
         (link_or_copy if how == "link" else shutil.copyfile)(Path(location), target)
-    if _replaced(record, target):
+    with target.open("rb") as copy:
+        replaced = is_replaced(record, copy)
+    if replaced:
         target.unlink()
         return None
     return target.name
@@ -116,11 +116,3 @@ def _extract_sound(video: Path, target: Path, settings: Settings) -> None:
             pass
     except VideoError as error:
         raise VideoError(error.cause, f"The sound of {video.name} cannot be extracted: {error}") from None
-
-
-def _replaced(record: VideoRecord, copy: Path) -> bool:
-    """A file's id is the start of its SHA-256, so another video saved under its name shows."""
-    if record.source.kind == "url" or not re.fullmatch(r"[0-9a-f]{16,}", record.id):
-        return False
-    with copy.open("rb") as file:
-        return not hashlib.file_digest(file, "sha256").hexdigest().startswith(record.id)

@@ -30,7 +30,7 @@ async def make(job: Job, source: Script | Labels) -> Made:
     plain = Timeline.of(source) if isinstance(source, Script) else source.timeline()
     timelines = dict.fromkeys(recipes, plain)
     if isinstance(source, Script) and (
-        finer := [name for name in recipes if writes and _wants_frames(job, name)]
+        finer := [name for name in recipes if writes and wants_frames(job, name)]
     ):
         timelines |= dict.fromkeys(finer, Timeline.of(source, await caption_frames(job, source.entities)))
 
@@ -73,7 +73,7 @@ async def _recipe(job: Job, name: str, timeline: Timeline, made: Made) -> list[I
     return items
 
 
-def _wants_frames(job: Job, recipe: str) -> bool:
+def wants_frames(job: Job, recipe: str) -> bool:
     wanted = job.settings.stream.frame_captions
     possible = job.record.measurements is not None and job.binding("see").backend != "local"
     return possible and (recipe == "streamingbench" if wanted is None else wanted)
