@@ -15,7 +15,7 @@ FRAME = 512  # Silero's step, in samples.
 FRAME_S = FRAME / AUDIO_RATE_HZ
 DETECTOR_FRAMES = 64
 DETECTOR_HOP = 16
-# Silero's probabilities. A whisper under music stays below SURELY, and so does gunfire: Whisper decides those.
+# Silero's probabilities. A whisper under music and gunfire both stay below SURELY: Whisper decides those.
 FAINTLY, MAYBE, LIKELY, SURELY = 0.15, 0.35, 0.5, 0.75
 LEAST_FRAMES = 3
 PAD_S = 0.5  # With less, Whisper ran sentences together.
@@ -132,7 +132,7 @@ def lines_of(words: Sequence[Word], probabilities: np.ndarray) -> list[Event]:
 
 
 def _believable(phrase: Sequence[Word], probabilities: np.ndarray) -> bool:
-    """The less sure the detector is, the surer Whisper must be. What it invents is short: "You", "Oh my God"."""
+    """The less sure the detector is, the surer Whisper must be. What it invents is short, such as "You"."""
     if (probabilities >= FAINTLY).sum() <= LEAST_VOICED_SHARE * len(probabilities):
         return False
     confidence = sum(word.probability for word in phrase) / len(phrase)
