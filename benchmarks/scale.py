@@ -88,7 +88,10 @@ def measure(folder, videos, latency_s, settings):
         status, figures["status"] = timed([*CLUEREEL, "status", *workspace], env)
         rerun, figures["rerun"] = timed(run, env)
     history = place / "prefect/prefect.db"
+    cpu_s = sum(figures[f"{part}_cpu_s"] for part in ("run", "server", "ffmpeg"))
     return figures | {
+        "wall_s_a_video": round(figures["wall_s"] / videos, 3),
+        "cpu_s_a_video": round(cpu_s / videos, 3),
         "done": sum(video["state"] == "done" for video in status["videos"]),
         "questions": rerun["questions"],
         "requests": totals.requests,
