@@ -24,6 +24,10 @@ from tests.ops.rig import CLUEREEL, SMALL, flags, make_clips, running
 from tests.standin import StandIn
 
 SAMPLE_EVERY_S = 2
+PEAKS = {
+    "videos_in_flight": "SELECT COUNT(*) FROM claims",
+    "videos_awaiting_a_reply": "SELECT COUNT(DISTINCT video_id) FROM reservations WHERE state = 'open'",
+}
 
 
 def count(database, query):
@@ -38,7 +42,7 @@ def count(database, query):
 def watch(process, workspace, trace):
     """Samples the run and its Prefect server until they end. Returns the last sample, with the peaks."""
     started, own_s = time.monotonic(), time.process_time()
-    last = dict.fromkeys(["run_mb", "server_mb", "server_cpu_s", "videos_in_flight"], 0)
+    last = dict.fromkeys(["run_mb", "server_mb", "server_cpu_s", *PEAKS], 0)
     while process.poll() is None:
         with suppress(psutil.Error):
             for child in process.children():
@@ -49,9 +53,8 @@ def watch(process, workspace, trace):
                     last["ffmpeg_cpu_s"] = round(sum(process.cpu_times()[2:4]), 1)
             last["run_mb"] = max(last["run_mb"], process.memory_info().rss >> 20)
         counters = workspace / "counters/counters.sqlite"
-        last["videos_in_flight"] = max(
-            last["videos_in_flight"], count(counters, "SELECT COUNT(*) FROM claims")
-        )
+        for name, query in PEAKS.items():
+            last[name] = max(last[name], count(counters, query))
         last["videos_begun"] = count(counters, "SELECT COUNT(DISTINCT video_id) FROM ledger")
         last["wall_s"] = round(time.monotonic() - started)
         last["standin_cpu_s"] = round(time.process_time() - own_s, 1)

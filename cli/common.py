@@ -91,6 +91,7 @@ def common_options(function: Command) -> Command:
     def wrapper(
         workspace: str, config: str | None, pairs: tuple[str, ...], as_json: bool, **own: Any
     ) -> None:
+        from ..flows.signals import Stopped
         from ..schemas.errors import CluereelError, Paused, UsageError
         from ..schemas.settings.load import load_settings
 
@@ -102,6 +103,10 @@ def common_options(function: Command) -> Command:
             call = Invocation(workspace, load_settings(config, overrides), as_json, sys.stdout)
             with redirect_stdout(sys.stderr if as_json else sys.stdout):
                 status = function(call, **own)
+        except Stopped as stopped:
+            from .stopping import exit_stopped
+
+            exit_stopped(context.info_name, workspace, stopped.exit_status)
         except (CluereelError, OSError) as error:
             click.echo(printable(f"Error: {error}"), err=True)
             status = 2 if isinstance(error, UsageError) else 3 if isinstance(error, Paused) else 1

@@ -18,7 +18,7 @@ POLL_S = 5
 
 
 def serve(plan: Plan, port: int, on_ready: Callable[[str, Path | None], object]) -> None:
-    """Until Ctrl-C or SIGTERM. `on_ready` gets the UI's address, and the file of the password if we made it."""
+    """Until Ctrl-C or SIGTERM. `on_ready` gets the UI's address, and the password's file if we made it."""
     deployments, settings = define(plan), get_current_settings()
     password, file = "", None
     if not settings.api.url:
