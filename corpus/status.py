@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from ..schemas.questions import Funnel
 from ..schemas.summary import VideoOutcome
+from ..schemas.video import VideoRecord
 from ..store.ledger import totals
 from ..store.workspace import Workspace
 
@@ -25,10 +26,10 @@ class Status(BaseModel):
     cost_by_model: dict[str, dict[str, Any]]
 
 
-def read_status(workspace: Workspace) -> Status:
+def read_status(workspace: Workspace, records: list[VideoRecord] | None = None) -> Status:
     videos, funnels, streaming_funnels = [], [], []
     imported = 0
-    for record in workspace.records():
+    for record in workspace.records() if records is None else records:
         if record.state == "done":
             funnels.append(record.funnel)
             streaming_funnels.append(record.streaming_funnel)
