@@ -45,7 +45,9 @@ class Standing:
 
     @property
     def disputed(self) -> bool:
-        return len({vote.in_favour for vote in self.deciding}) > 1
+        """In any round, so that it stays on the list for each who is to settle it."""
+        sides = {(vote.decision.round, vote.in_favour) for vote in self.votes}
+        return len(sides) > len({number for number, _ in sides})
 
 
 class VideoReview:
@@ -96,7 +98,8 @@ def reviewed_items(
         else:
             kept[standing.lineage] = _with_verdict(standing, min_accepts)
     turns = [(_turn(item), kept.get(content_hash(item))) for item in stored if item.state == "accepted"]
-    items = [told for item in kept.values() if (told := _retold(item, turns))]
+    renamed = {item.id: new.id for item in stored if (new := kept.get(content_hash(item)))}
+    items = [_relinked(told, renamed) for item in kept.values() if (told := _retold(item, turns))]
     held_back["follows_rejected"] = len(kept) - len(items)
     return items, +held_back
 
@@ -122,3 +125,11 @@ def _retold(item: Item, turns: list[tuple[dict[str, str], Item | None]]) -> Item
     if item.details.get("refers_back") and not all(now):
         return None
     return item.model_copy(update={"details": {**item.details, "history": list(filter(None, now))}})
+
+
+def _relinked(item: Item, renamed: dict[str, str]) -> Item:
+    """A link between chains names its target by id, which an edit changes."""
+    if not (link := item.details.get("link")):
+        return item
+    link = {**link, "to": renamed.get(link["to"], link["to"])}
+    return item.model_copy(update={"details": {**item.details, "link": link}})

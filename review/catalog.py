@@ -1,0 +1,63 @@
+"""A reading of the whole workspace, renewed without keeping a page waiting."""
+
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from ..corpus.splits import dataset_splits
+from ..corpus.status import Status, read_status
+from ..schemas.questions import Split
+from ..schemas.settings import Settings
+from ..schemas.video import VideoRecord
+from ..store.decisions import DecisionLog
+from ..store.workspace import Workspace
+
+PATIENCE_S = 0.4
+# Reading takes at most a fifth of the time, however often pages are opened.
+REST_PER_READING = 4
+
+
+@dataclass(frozen=True)
+class Reading:
+    at: datetime
+    records: dict[str, VideoRecord]
+    splits: dict[str, Split]
+    finished: list[str]  # In the queue's order: test videos first.
+    status: Status
+
+
+class Catalog:
+    def __init__(self, workspace: Workspace, settings: Settings, log: DecisionLog) -> None:
+        self._workspace = workspace
+        self._settings = settings
+        self._log = log
+        self._reader = ThreadPoolExecutor(1, thread_name_prefix="cluereel-catalog")
+        self._lock = threading.Lock()
+        self._renewal: Future[Reading] | None = None
+        self._rested_at = 0.0
+        self.last = self._read()
+
+    def fresh(self) -> Reading:
+        """A new reading if it comes quickly. Otherwise the last one, while the new one goes on."""
+        with self._lock:
+            if self._renewal is None or (self._renewal.done() and time.monotonic() >= self._rested_at):
+                self._renewal = self._reader.submit(self._read)
+            renewal = self._renewal
+        return renewal.result() if wait([renewal], PATIENCE_S).done else self.last
+
+    def close(self) -> None:
+        self._reader.shutdown(wait=False, cancel_futures=True)
+
+    def _read(self) -> Reading:
+        started, at = time.monotonic(), datetime.now(UTC)
+        self._log.refresh()
+        records = {record.id: record for record in self._workspace.records()}
+        splits = dataset_splits(records, self._settings)
+        done = (video_id for video_id, record in records.items() if record.state == "done")
+        finished = sorted(done, key=lambda video_id: splits[video_id] != "test")
+        status = read_status(self._workspace, list(records.values()))
+        self.last = Reading(at, records, splits, finished, status)
+        self._rested_at = time.monotonic() + REST_PER_READING * (time.monotonic() - started)
+        return self.last

@@ -1,0 +1,144 @@
+"""One video's items as they now stand, and the decisions that reviewers add to them."""
+
+import re
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+from ..corpus.reviews import Standing, VideoReview, Vote
+from ..schemas.decisions import Decision, content_hash, reasons_for
+from ..schemas.questions import Item
+from ..schemas.script import Script
+from ..schemas.settings import Settings
+from ..schemas.timeline import Labels
+from ..schemas.video import VideoRecord
+from ..store.decisions import DecisionLog
+from ..store.workspace import Workspace
+from .errors import NotFound, Outdated, Refused
+from .forms import Judgement, Revision, Seat
+from .revisions import revised, task_choices
+
+
+@dataclass(frozen=True)
+class Dossier:
+    record: VideoRecord
+    standings: list[Standing]
+
+    def reading(self, content: str) -> Standing:
+        found = next((standing for standing in self.standings if standing.content == content), None)
+        if found is None:
+            raise Outdated("This item has changed since it was shown, so nothing was recorded.")
+        return found
+
+    def descended_from(self, lineage: str | None) -> Standing | None:
+        return next((standing for standing in self.standings if standing.lineage == lineage), None)
+
+
+class Desk:
+    """Question files are read anew for every request, since a run may rewrite them at any time."""
+
+    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+        self.workspace = workspace
+        self.settings = settings
+        self.log = DecisionLog(workspace)
+        self.tasks = task_choices(settings)
+        self._writing = threading.Lock()
+        self._reviews: dict[str, tuple[int, VideoReview]] = {}
+
+    def record(self, video_id: str) -> VideoRecord:
+        record = self.workspace.record(video_id) if re.fullmatch(r"[A-Za-z0-9_-]{1,200}", video_id) else None
+        if record is None:
+            raise NotFound("The workspace has no such video.")
+        return record
+
+    def source(self, video_id: str) -> Script | Labels | None:
+        return self.workspace.read(f"videos/{video_id}/labels.json", Labels) or self.workspace.script(
+            video_id
+        )
+
+    def open(self, video_id: str) -> Dossier:
+        record = self.record(video_id)
+        self.log.refresh(video_id)
+        review = self._review(video_id, self.log.of(video_id))
+        questions = review.standings(self.workspace.questions(video_id).items, streaming=False)
+        streaming = review.standings(self.workspace.streaming(video_id).items, streaming=True)
+        return Dossier(record, questions + streaming)
+
+    def decided_by(self, seat: Seat) -> list[Decision]:
+        """In this round, without what was undone."""
+        person = seat.person
+        return [
+            decision
+            for video_id, decisions in self.log.by_video().items()
+            for decision in self._review(video_id, decisions).live
+            if decision.round == seat.round and decision.person == person
+        ]
+
+    def latest_by(self, seat: Seat) -> Decision | None:
+        return max(self.decided_by(seat), key=lambda decision: decision.id, default=None)
+
+    def judge(self, form: Judgement) -> Decision:
+        with self._writing:
+            standing = self.open(form.video_id).reading(form.content)
+            item, reasons = standing.item, list(dict.fromkeys(form.reasons))
+            if form.action == "reject" and not (reasons and set(reasons) <= reasons_for(item).keys()):
+                raise Refused(f"Reject it for one or more of: {', '.join(reasons_for(item))}.")
+            if form.action == "accept" and reasons:
+                raise Refused("Only a rejection has reasons.")
+            if form.action == "accept" and item.details.get("needs_times"):
+                raise Refused("It has no times yet. Edit it, and mark where the answer shows.")
+            return self._append(form, standing, action=form.action, reasons=reasons, note=form.note)
+
+    def revise(self, form: Revision) -> Decision:
+        """The new version is a draft until the gate has passed it."""
+        with self._writing:
+            dossier = self.open(form.video_id)
+            before = None if form.content is None else dossier.reading(form.content)
+            source = self.source(form.video_id)
+            if source is None or dossier.record.state != "done":
+                raise Refused("This video is not finished, so it can have no questions.")
+            item = revised(form, before and before.item, dossier.record, source, self.tasks)
+            content = content_hash(item)
+            if before and content == before.content:
+                raise Refused("Nothing has changed.")
+            if any(content in (s.content, s.lineage) for s in dossier.standings if s is not before):
+                raise Refused("Another item of this video reads, or once read, exactly the same.")
+            subject = before or Standing(item, content, content, revised=True, votes=[])
+            return self._append(form, subject, action="edit" if before else "write", item=item)
+
+    def undo(self, seat: Seat) -> Decision:
+        """Takes back the reviewer's latest decision of this round, and returns it."""
+        with self._writing:
+            if (last := self.latest_by(seat)) is None:
+                raise Refused(f"You have nothing to undo in round {seat.round}.")
+            about = last.model_dump(include={"reviewer", "round", "video_id", "item_id", "content"})
+            self.log.append(action="undo", undoes=last.id, **about)
+            return last
+
+    def note_verdict(self, judged: Item) -> None:
+        about = {"video_id": judged.video_id, "item_id": judged.id, "content": content_hash(judged)}
+        self.log.append(action="gate", item=judged, **about)
+
+    def _append(self, seat: Seat, subject: Standing, **fields: Any) -> Decision:
+        return self.log.append(
+            reviewer=seat.reviewer,
+            round=seat.round,
+            video_id=subject.item.video_id,
+            item_id=subject.item.id,
+            content=subject.content,
+            lineage=subject.lineage,
+            gate=subject.item.state,
+            **fields,
+        )
+
+    def _review(self, video_id: str, decisions: list[Decision]) -> VideoReview:
+        """Decisions are only added, so their number tells whether anything is new."""
+        known = self._reviews.get(video_id)
+        if known is None or known[0] != len(decisions):
+            known = self._reviews[video_id] = len(decisions), VideoReview(decisions)
+        return known[1]
+
+
+def own_vote(standing: Standing, seat: Seat) -> Vote | None:
+    own = seat.person, seat.round
+    return next((v for v in standing.votes if (v.decision.person, v.decision.round) == own), None)

@@ -1,0 +1,97 @@
+"""Takes reviewers' versions through the gate, in the background and within one budget."""
+
+import asyncio
+import uuid
+from contextlib import AsyncExitStack
+
+from ..schemas.errors import CluereelError, Paused
+from ..schemas.questions import Item
+from ..schemas.settings import Settings
+from ..schemas.settings.load import changed
+from ..schemas.verdict import Verdict
+from ..tasks.job import Job
+from ..tasks.resuming import settings_of
+from ..tasks.runtime import Runtime, open_runtime
+from .desk import Desk, Dossier
+from .recheck import recheck
+
+# Somebody is waiting, so no cheap and slow tier. The gate needs the writer and the judge, and no recipe.
+_FOR_THE_GATE = {"spend.tier": "standard", "until": "qa", "stream.recipes": []}
+
+
+class Gatekeeper:
+    """One item at a time, so that of two like versions the second is known to repeat the first."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._run_id = uuid.uuid4().hex  # All runtimes under it share the budget.
+        self._turn = asyncio.Lock()
+        self._checking: dict[str, asyncio.Task[None]] = {}
+        self._runtime: Runtime | None = None
+        self._exits = AsyncExitStack()
+
+    def is_checking(self, content: str) -> bool:
+        return content in self._checking
+
+    def check(self, video_id: str, content: str) -> asyncio.Task[None]:
+        """Joins the check of this content, if one is under way."""
+        if content not in self._checking:
+            self._checking[content] = asyncio.create_task(self._check(video_id, content))
+        return self._checking[content]
+
+    async def close(self) -> None:
+        for task in (tasks := list(self._checking.values())):
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._close_runtime()
+
+    async def _check(self, video_id: str, content: str) -> None:
+        try:
+            async with self._turn:
+                dossier = await asyncio.to_thread(self._desk.open, video_id)
+                due = [s.item for s in dossier.standings if s.content == content and s.revised]
+                if due and due[0].state in ("draft", "error"):
+                    await asyncio.to_thread(self._desk.note_verdict, await self._judged(dossier, due[0]))
+        finally:
+            del self._checking[content]
+
+    async def _judged(self, dossier: Dossier, item: Item) -> Item:
+        desk, record = self._desk, dossier.record
+        others = [s.item for s in dossier.standings if s.item is not item and not s.rejected]
+        earlier = [other for other in others if other.state == "accepted" and other.recipe == item.recipe]
+        # Invalid replies are stored too, so only further attempts can help an item that met some.
+        retries = record.retries + (item.state == "error")
+        try:
+            made_with = await asyncio.to_thread(
+                settings_of, desk.workspace, record.fingerprint, desk.settings
+            )
+            source = await asyncio.to_thread(desk.source, record.id)
+            settings = changed(made_with, _FOR_THE_GATE)
+            job = Job(
+                await self._runtime_for(settings), settings, record.model_copy(update={"retries": retries})
+            )
+            return await recheck(
+                job, source, item.model_copy(update={"state": "draft", "checks": []}), earlier
+            )
+        except CluereelError as error:
+            await self._close_runtime()  # After a bad key or an outage its dispatcher sends nothing more.
+            verdict = Verdict(check="gate", outcome="error", reason=self._explained(error))
+            return item.model_copy(update={"state": "error", "checks": [verdict]})
+
+    def _explained(self, error: CluereelError) -> str:
+        if isinstance(error, Paused) and error.cause == "budget":
+            budget = f"${self._desk.settings.spend.budget_usd:g}"
+            return f"The budget of {budget} is used up. Start `cluereel review --budget USD` and check again."
+        return str(error)
+
+    async def _runtime_for(self, settings: Settings) -> Runtime:
+        """Kept between checks, since local models load slowly."""
+        if self._runtime is None or self._runtime.settings != settings:
+            await self._close_runtime()
+            opening = open_runtime(self._desk.workspace, settings, self._run_id)
+            self._runtime = await self._exits.enter_async_context(opening)
+        return self._runtime
+
+    async def _close_runtime(self) -> None:
+        self._runtime = None
+        await self._exits.aclose()
