@@ -43,11 +43,10 @@ class Captioner:
     @torch.inference_mode()
     def captions(self, frames: Sequence[Image.Image]) -> list[str]:
         """Decoding several frames together costs little more than decoding one."""
-        features = [self._model.get_image_features(self._pixels(frame)).pooler_output for frame in frames]
         prompts = self._tokenizer([self._prompt] * len(frames), return_tensors="pt", add_special_tokens=False)
         written = self._model.generate(
             **prompts.to(self._device),
-            image_hidden_states=torch.cat(features),
+            pixel_values=torch.cat([self._pixels(frame) for frame in frames]),
             max_new_tokens=MOST_TOKENS,
             do_sample=False,
             eos_token_id=self._ends,
