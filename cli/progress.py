@@ -34,13 +34,14 @@ def announce_models(call: Invocation) -> None:
 def progress_bar() -> Iterator[OnProgress]:
     """A bar on a terminal; in a log, a line now and then."""
     if not sys.stderr.isatty():
-        last_line = time.monotonic()
+        logged_at, logged = time.monotonic(), ""
 
         def log(summary: RunSummary) -> None:
-            nonlocal last_line
-            if time.monotonic() - last_line > LOG_LINE_EVERY_S:
-                last_line = time.monotonic()
-                click.echo(_progress(summary), err=True)
+            nonlocal logged_at, logged
+            if summary.found and time.monotonic() - logged_at > LOG_LINE_EVERY_S:
+                if (line := _progress(summary)) != logged:
+                    click.echo(line, err=True)
+                logged_at, logged = time.monotonic(), line
 
         yield log
         return
