@@ -20,7 +20,7 @@ TOKEN_VARIABLE = "CLUEREEL_REVIEW_TOKEN"
 COOKIE = "cluereel_review"
 MAX_BODY_BYTES = 500_000
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
@@ -35,8 +35,8 @@ def required_token(settings: ReviewSettings) -> str | None:
         return None
     if not re.fullmatch(r"[!-~]{16,}", token):
         raise UsageError(
-            f"To be reached from other machines the app needs a token in {TOKEN_VARIABLE}, of 16 or more ASCII "
-            f"characters without spaces: export {TOKEN_VARIABLE}=$(openssl rand -hex 16)"
+            f"To be reached from other machines the app needs a token in {TOKEN_VARIABLE}, of 16 or more "
+            f"ASCII characters without spaces: export {TOKEN_VARIABLE}=$(openssl rand -hex 16)"
         )
     return token
 

@@ -1,0 +1,40 @@
+// Shows the page that the address names.
+import { agreementPage } from "./agreement.js";
+import { fill, h, toast } from "./dom.js";
+import { bindKeys, showKeys } from "./keys.js";
+import { overviewPage } from "./overview.js";
+import { queuePage } from "./queue.js";
+import { chooseSeat, showSeat } from "./seat.js";
+import { videoPage, videosPage } from "./videos.js";
+
+// Each gives its element, and may give keys() and leave().
+const PAGES = { videos: videosPage, video: videoPage, queue: queuePage, agreement: agreementPage };
+let showing = {};
+let visits = 0;
+
+async function route() {
+  const visit = ++visits;
+  const [path, search] = location.hash.slice(2).split("?");
+  const name = Object.hasOwn(PAGES, path) ? path : "";
+  const values = Object.fromEntries(new URLSearchParams(search));
+  showing.leave?.();
+  bindKeys(() => ({}));
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = [name, `${name}s`].includes(link.dataset.page) ? "page" : null;
+  }
+  const page = await (PAGES[name] ?? overviewPage)(values).catch((error) => ({
+    element: h(".empty", h("h1", "This page cannot be shown"), h("p.fault", error.message)),
+  }));
+  if (visit !== visits) return page.leave?.();
+  showing = page;
+  bindKeys(() => page.keys?.() ?? {});
+  fill(document.querySelector("main"), page.element);
+  page.shown?.();
+}
+
+addEventListener("hashchange", route);
+addEventListener("unhandledrejection", (event) => toast(event.reason.message, "bad"));
+document.querySelector("#help").onclick = showKeys;
+document.querySelector("#seat").onclick = async () => (await chooseSeat()) && route();
+showSeat();
+route();

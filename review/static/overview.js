@@ -1,0 +1,65 @@
+// The whole workspace at a glance.
+import { get } from "./api.js";
+import { bars, figure, histogram, ranked } from "./charts.js";
+import { card, h } from "./dom.js";
+import { checkName, count, dollars, sum, words } from "./format.js";
+import { rejectedCard } from "./videos.js";
+
+const STATES = { done: "good", rejected: "bad", failed: "warn", pending: "" };
+
+export async function overviewPage() {
+  const seen = await get("overview");
+  const { funnel, streaming_funnel: streaming, states, length_edges_s: edges } = seen;
+  const accepted = funnel.accepted + streaming.accepted;
+  const videoRows = Object.entries(STATES).map(([state, kind]) => [words(state), states[state] ?? 0, kind]);
+  const costs = Object.entries(seen.cost_by_stage).map(([stage, spent]) => [stage, spent.cost_usd]);
+  const spans = [...edges, Infinity].map(
+    (_, bin) => (funnel.accepted_by_span[bin] ?? 0) + (streaming.accepted_by_span[bin] ?? 0),
+  );
+  const where = `${seen.workspace} · read at ${new Date(seen.read_at).toLocaleTimeString()}`;
+  const start = h("a.button.primary", { href: "#/queue" }, "Start reviewing");
+  const element = h(
+    ".page",
+    h(".row.spread", h("", h("h1", "Overview"), h("p.muted", where)), start),
+    h(
+      ".figures",
+      figure(count(states.done ?? 0), "videos done", `of ${count(sum(states))}`),
+      figure(count(funnel.accepted), "questions", "passed the gate"),
+      figure(count(streaming.accepted), "streaming questions", "passed the gate"),
+      figure(dollars(seen.cost_usd), "spent", `${count(seen.requests)} model requests`),
+      figure(accepted ? dollars((1000 * seen.cost_usd) / accepted) : "–", "per 1,000 questions"),
+    ),
+    h(
+      ".charts",
+      card("Video funnel", bars([["Found", sum(states)], ...videoRows, ...indented(seen.rejection_reasons, words)])),
+      card("Question funnel", bars(funnelRows(funnel))),
+      card("Task mix", bars(ranked(funnel.accepted_by_task))),
+      card("Video durations", histogram(seen.durations, edges, "visual")),
+      card("Evidence spans, first clue to last", histogram(spans, edges, "audio")),
+      card("Cost by stage", bars(ranked(Object.fromEntries(costs), "", String), dollars)),
+      streaming.drafts > 0 && card("Streaming funnel", bars(funnelRows(streaming))),
+      streaming.accepted > 0 && card("Streaming task mix", bars(ranked(streaming.accepted_by_task))),
+    ),
+    states.rejected > 0 && [
+      h(".row.spread", h("h2", "Rejected videos"), h("a", { href: "#/videos?state=rejected" }, `All ${count(states.rejected)}`)),
+      h(".gallery", seen.rejected.map(rejectedCard)),
+    ],
+  );
+  return { element };
+}
+
+function indented(counts, name) {
+  return ranked(counts, "bad", (key) => `− ${name(key)}`);
+}
+
+function funnelRows(funnel) {
+  const optional = (label, value, kind) => (value ? [[label, value, kind]] : []);
+  return [
+    ...optional("Clues", funnel.clues),
+    ["Drafts", funnel.drafts],
+    ...optional("+ Repairs", funnel.repairs),
+    ...indented(funnel.rejections, checkName),
+    ...optional("− Not checked", funnel.errors, "warn"),
+    ["Passed", funnel.accepted, "good"],
+  ];
+}

@@ -1,0 +1,93 @@
+// The player with its timeline and script, which follow it and show no more than it does.
+import { fill, h } from "./dom.js";
+import { clock, stretch } from "./format.js";
+import { Player } from "./player.js";
+
+const LANES = { speech: "Speech", sound: "Sounds", shot: "Shots" };
+
+export class Stage {
+  oncite = null; // Set while editing: a line of the script can then be added as evidence.
+  #rows = [];
+  #drawn = "";
+  #length = 1;
+
+  constructor() {
+    this.player = new Player(() => this.#follow());
+    this.playhead = h(".playhead");
+    this.unseen = h(".unseen");
+    this.lanes = h("");
+    this.marks = h(".lane.marks");
+    this.tracks = h(".tracks", this.marks, this.lanes, this.unseen, this.playhead);
+    this.tracks.onpointerdown = this.tracks.onpointermove = (event) => this.#scrub(event);
+    const names = h(".names", ["Evidence", ...Object.values(LANES)].map((name) => h("span", name)));
+    this.timeline = h(".timeline", names, this.tracks);
+    this.script = h("ol.script");
+    this.element = h(".stage.card", this.player.element, this.timeline, this.script);
+  }
+
+  show(video) {
+    this.video = video;
+    this.player.load(video);
+    this.#length = video.events.reduce((most, event) => Math.max(most, event.end_s), video.duration_s || 1);
+    this.#rows = video.events.map((event) => ({ event, block: this.#block(event, event.lane), row: this.#row(event) }));
+    const blocks = (lane) => this.#rows.filter(({ event }) => event.lane === lane).map(({ block }) => block);
+    fill(this.lanes, Object.keys(LANES).map((lane) => h(".lane", blocks(lane))));
+    fill(this.script, this.#rows.map(({ row }) => row));
+    this.#drawn = "";
+    this.mark({});
+    this.player.stopAt([]);
+  }
+
+  mark({ evidence = [], query_s = null, response_s = null }) {
+    const flag = (label, at) => at !== null && h(".flag", { title: `${label} at ${clock(at, 1)}`, style: { left: this.#at(at) } });
+    const spans = evidence.map((proof) => this.#block(proof, proof.modality));
+    fill(this.marks, spans, flag("Asked", query_s), flag("Answer due", response_s));
+    const cited = new Set(evidence.map((proof) => proof.text));
+    for (const { event, row } of this.#rows) row.classList.toggle("cited", cited.has(event.text));
+  }
+
+  #at(seconds) {
+    return `${Math.min(100, (100 * seconds) / this.#length)}%`;
+  }
+
+  #block(span, kind) {
+    const style = { left: this.#at(span.start_s), width: this.#at(span.end_s - span.start_s) };
+    return h(`i.${kind}`, { style, title: `${stretch(span)} ${span.text}` });
+  }
+
+  #row(event) {
+    const cite = (click) => (click.stopPropagation(), this.oncite?.(event));
+    return h(
+      `li.${event.lane}`,
+      { onclick: () => this.player.playSpans([event]) },
+      h("time", clock(event.start_s)),
+      h("span", event.speaker && h("b", `${event.speaker}: `), event.text),
+      h("button.cite", { onclick: cite }, "Cite"),
+    );
+  }
+
+  #scrub(event) {
+    if (event.buttons !== 1) return;
+    if (event.type === "pointerdown") this.tracks.setPointerCapture(event.pointerId);
+    const box = this.tracks.getBoundingClientRect();
+    this.player.seek(((event.clientX - box.left) / box.width) * this.#length);
+  }
+
+  #follow() {
+    const { time, limit, only } = this.player;
+    this.playhead.style.left = this.#at(time);
+    this.unseen.style.left = this.#at(limit);
+    // Like the judge's view, it holds nothing of an event that is not over at the stop.
+    const withheld = (event) => event.end_s > limit || (only !== null && event.modality !== only);
+    const now = this.#rows.filter(({ event }) => event.start_s <= time && time < Math.max(event.end_s, event.start_s + 1));
+    const drawn = JSON.stringify([limit, only, now.map(({ event }) => event.id)]);
+    if (drawn === this.#drawn) return;
+    this.#drawn = drawn;
+    for (const entry of this.#rows) {
+      entry.row.hidden = entry.block.hidden = withheld(entry.event);
+      entry.row.classList.toggle("now", now.includes(entry));
+    }
+    const latest = this.#rows.findLast(({ event, row }) => !row.hidden && event.start_s <= time)?.row;
+    if (latest) this.script.scrollTo({ top: latest.offsetTop - this.script.clientHeight / 3, behavior: "smooth" });
+  }
+}
