@@ -154,11 +154,11 @@ class Job:
 
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:
     """Await all, and only then raise: a reply that is being paid for is never cancelled by a sibling."""
-    results = await asyncio.gather(*work, return_exceptions=True)
-    errors = [result for result in results if isinstance(result, BaseException)]
-    if errors:
+    tasks = [asyncio.ensure_future(part) for part in work]
+    await asyncio.gather(*tasks, return_exceptions=True)
+    if errors := [error for task in tasks if (error := task.exception())]:
         raise min(errors, key=lambda error: (not isinstance(error, UsageError), isinstance(error, Deferred)))
-    return results  # pyright: ignore[reportReturnType]
+    return [task.result() for task in tasks]
 
 
 def chunks(items: Sequence[T], most: int) -> list[Sequence[T]]:

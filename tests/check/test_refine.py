@@ -147,7 +147,8 @@ async def test_failed_drafts_are_repaired_with_the_judges_reasons(job, standin, 
         with_checks(job, max_length_ratio=1, min_length_ratio=1, max_oddness=0), SCRIPT, drafts
     )
     assert standin.totals().requests == paid
-    assert stricter.items[0].checks != result.items[0].checks
+    thresholds = {v.threshold for item in stricter.items for v in item.checks if v.check == "odd_one_out"}
+    assert thresholds - {None} == {0}
 
 
 async def test_rounds_are_bounded_and_a_shortfall_is_topped_up(job, standin):
