@@ -21,7 +21,7 @@ class ExportSettings(Section):
     """On, nothing is held back as a duplicate, for the task mix or for its option lengths."""
     task_cap: float = Field(default=1.5, ge=1)
     """A task keeps at most this many times the items of the median task, after `qa.weights`."""
-    task_floor: int = Field(default=200, ge=0)
+    task_floor: int = Field(default=10, ge=0)
     """No task is cut below this many items, so small exports lose nothing to the cap."""
     subsets: list[Annotated[PositiveInt, BeforeValidator(_thousands)]] = []
     """Sizes of nested, task-balanced subsets of the training split, such as `10K,25K,50K`."""

@@ -46,13 +46,13 @@ def test_a_swamping_task_is_capped_and_keeps_its_share_of_formats(workspace):
     for item in items:
         item.options = item.options and [f"{n}{option[:20]}" for n, option in enumerate(item.options)]
     add_video(workspace, "v", items)
-    assert len(decide(workspace)[0]) == 270
+    assert len(decide(workspace, {"export.task_floor": 200})[0]) == 270
 
-    entries, dataset = decide(workspace, {"export.task_floor": 10})
+    entries, dataset = decide(workspace)
     assert Counter(entry.task for entry in entries) == sizes | {TASKS[0]: 60}
     assert Counter(entry.format for entry in entries if entry.task == TASKS[0]) == {"open": 42, "mcq": 18}
     assert dataset.held_back == {"task_mix": 140}
-    assert len(decide(workspace, {"export.task_floor": 10, f"qa.weights.{TASKS[0]}": 5})[0]) == 270
+    assert len(decide(workspace, {f"qa.weights.{TASKS[0]}": 5})[0]) == 270
 
 
 def test_subsets_are_nested_even_and_free_of_test_items(tmp_path):
