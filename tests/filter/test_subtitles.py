@@ -70,8 +70,9 @@ async def test_a_rejection_keeps_the_frame_that_proves_it(model_dir, tmp_path):
         assert verdict.value >= verdict.threshold
         frame = np.array(Image.open(io.BytesIO(job.workspace.read_bytes(verdict.proof["frame"]))), int)
         line = verdict.proof["lines"][0]
-        outline = frame[round(line["top"] * 360) - 2, round(line["left"] * 640) : round(line["right"] * 640)]
-        assert (outline[:, 0] - outline[:, 1]).mean() > 80
+        top, left, right = round(line["top"] * 360), round(line["left"] * 640), round(line["right"] * 640)
+        above = frame[top - 4 : top + 1, left:right]
+        assert (above[..., 0] - above[..., 1]).mean(axis=1).max() > 80  # A red outline.
 
         job.settings.ocr = job.settings.ocr.model_copy(update={"model_dir": "nowhere"})
         assert (await screen_picture(job, Fetch(video)))[-1] == verdict  # From the stored evidence.

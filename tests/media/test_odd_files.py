@@ -24,7 +24,8 @@ H264 = "-c:v libx264 -preset ultrafast"
 def clock(tmp_path_factory):
     """Six seconds that get brighter just before each second and turn red after four, with one beep."""
     path = tmp_path_factory.mktemp("clock") / "clock.mkv"
-    picture = "color=s=128x72:r=10:d=6,geq=lum='40+30*floor(T+0.3)':cb=128:cr='128+60*gte(T,4)'"
+    # Tinted, because the hue of a pure grey is whatever an encoder's noise makes it.
+    picture = "color=s=128x72:r=10:d=6,geq=lum='100+15*floor(T+0.3)':cb=116:cr='128+60*gte(T,4)'"
     sound = f"aevalsrc='0.5*sin(4000*t)*between(t,{BEEP_S},{BEEP_S + 0.4})':s=48000:d=6"
     run_ffmpeg("-f", "lavfi", "-i", picture, "-f", "lavfi", "-i", sound, *H264.split(), "-c:a", "flac", path)
     return path
@@ -36,7 +37,7 @@ def convert(source, target, options):
 
 
 def seconds_shown(proxy):
-    return [round((frame.to_ndarray()[: frame.height].mean() - 40) / 30) for frame in video_frames(proxy)]
+    return [round((frame.to_ndarray()[: frame.height].mean() - 100) / 15) for frame in video_frames(proxy)]
 
 
 def beep_s(proxy, start_s=0, end_s=60):
