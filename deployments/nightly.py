@@ -1,5 +1,6 @@
 """The nightly collection, and runs and resumes on demand, for `cluereel serve` or a work pool."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -35,6 +36,9 @@ def define(plan: Plan, pool: str | None = None) -> list[RunnerDeployment]:
         schedule = Cron(plan.cron, timezone=plan.timezone) if plan.cron else None
     except ValueError:
         raise UsageError(f"{plan.cron!r} is no cron schedule. '0 2 * * *' is 02:00 every night.") from None
+    for name in (plan.name, pool):
+        if name is not None and not re.fullmatch(r"\w[\w -]*", name):
+            raise UsageError(f"{name!r} cannot name a deployment or pool. Use letters, digits, - and _.")
     settings = explicit(plan.settings)
     budget_usd = plan.settings.spend.budget_usd
     # What has a field of its own in the form does not stand in the settings as well.

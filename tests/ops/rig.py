@@ -6,13 +6,16 @@ import socket
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from cluereel import api
 from tests.clips import make_clip
+from tests.standin import StandIn
 
 CLUEREEL = [sys.executable, "-P", "-c", "from cluereel.cli.main import main; main(prog_name='cluereel')"]
 # Every stage but clue mining runs, once, which needs a longer video.
@@ -58,6 +61,14 @@ def wait_until(condition, what, timeout_s=600):
     return result
 
 
+def wait_for_requests(standin, count, process):
+    def reached():
+        assert process.poll() is None, f"The run ended early: {process.communicate()[0]}"
+        return standin.totals().requests >= count
+
+    wait_until(reached, f"{count} requests", 3600)
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
@@ -69,9 +80,48 @@ def is_listening(port):
 
 
 def dataset(workspace, out):
-    """The exported scripts and questions."""
     api.export(out, workspace)
+    return exported(out)
+
+
+def exported(out):
+    """The scripts and questions of an export."""
     return {
         name: [json.loads(line) for line in Path(out, name).read_text().splitlines()]
         for name in ("scripts.jsonl", "qa.jsonl")
     }
+
+
+def cluereel(*words, env=(), status=0):
+    """Runs a command to its end, and returns its JSON."""
+    with running([*CLUEREEL, *words, "--json"], env, stderr=subprocess.PIPE) as process:
+        output, errors = process.communicate()
+    assert process.returncode == status, errors + output
+    return json.loads(output)
+
+
+def billed(standin):
+    """How often each request was paid for. Two videos may well make the same text-only request."""
+    return Counter(call.fingerprint for call in standin.requests)
+
+
+@dataclass
+class CleanRun:
+    """What one undisturbed process makes of some clips."""
+
+    clips: Path
+    videos: int
+    dataset: dict
+    billed: Counter
+
+    @classmethod
+    def make(cls, folder, videos, env=()):
+        clips = make_clips(folder / "clips", videos)
+        with StandIn(keep=None) as standin:
+            cluereel("run", clips, "-w", folder / "clean", *flags(SMALL), env=standin.env | dict(env))
+        made = dataset(folder / "clean", folder / "clean-export")
+        assert len(made["scripts.jsonl"]) == videos and made["qa.jsonl"]
+        return cls(clips, videos, made, billed(standin))
+
+    def command(self, workspace, settings=()):
+        return ["run", self.clips, "-w", workspace, *flags(SMALL | dict(settings))]

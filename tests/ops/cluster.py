@@ -1,0 +1,129 @@
+"""Runs on a two-node Ray cluster on loopback, with S3 and PostgreSQL, compared with a clean run."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psycopg
+import s3fs
+
+from tests.ops.rig import (
+    CLUEREEL,
+    SMALL,
+    billed,
+    cluereel,
+    exported,
+    flags,
+    free_port,
+    kill_tree,
+    running,
+    wait_until,
+)
+from tests.standin import StandIn
+
+# Ray swaps 127.0.0.1 for the machine's outer address, but leaves the rest of the loopback alone.
+HEAD, OTHER = "127.0.0.2", "127.0.0.3"
+
+
+@contextmanager
+def ray_cluster(env):
+    """Yields the head's address, the variables for a driver, and the process of the other node."""
+    with TemporaryDirectory(prefix="ray") as home, ExitStack() as nodes:
+        # Even with its statistics off, Ray would ask a cloud's metadata service where it runs unless this
+        # file says so, and would report that they are off.
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+        env = env | {
+            "HOME": home,
+            "RAY_TMPDIR": home,
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{free_port()}",
+            "RAY_enable_worker_prestart": "0",
+            "RAY_prestart_worker_first_driver": "0",
+            "PYTHONUNBUFFERED": "1",
+        }
+
+        def start(ip, *options):
+            log = Path(home, f"{ip}.log")
+            command = [Path(sys.executable).with_name("ray"), "start", "--block", f"--node-ip-address={ip}"]
+            command += ["--num-cpus=1", "--object-store-memory=100000000", "--disable-usage-stats"]
+            command += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
+            node = nodes.enter_context(
+                running([*command, *options], env, stdout=nodes.enter_context(log.open("w")), cwd=home)
+            )
+            wait_until(lambda: "Ray runtime started" in log.read_text() or node.poll() is not None, "Ray")
+            assert node.poll() is None, log.read_text()
+            return node
+
+        port = free_port()
+        start(HEAD, "--head", f"--port={port}", "--include-dashboard=false")
+        yield f"{HEAD}:{port}", env, start(OTHER, f"--address={HEAD}:{port}")
+
+
+def cluster_runs(clean, stack, kills):
+    """The figures of one run for each of `kills`, which says whether the second node is killed midway."""
+    client = {"key": "cluereel", "secret": stack.variables["S3_PASSWORD"]}
+    s3 = s3fs.S3FileSystem(endpoint_url=stack.env["AWS_ENDPOINT_URL"], **client)
+    s3.put(f"{clean.clips}/", "sources/", recursive=True)
+    # The nodes keep the address that they were started with, so each run's stand-in takes the same port.
+    port = free_port()
+    with ray_cluster(stack.env | StandIn(port=port).env) as (address, env, other):
+        for number, kill in enumerate(kills):
+            workspace = ["-w", f"s3://cluereel/run-{number}"]
+            run = ["run", "s3://sources", *workspace, *flags(SMALL | {"run.ray_address": address}), "--json"]
+            started = time.monotonic()
+            with (
+                StandIn(1, port=port, keep=None) as standin,
+                running([*CLUEREEL, *run], env, stderr=subprocess.PIPE) as process,
+            ):
+                figures = _watch(process, standin, env, clean.billed.total() // 2, other if kill else None)
+                output, errors = process.communicate()
+            assert process.returncode == 0, errors + output
+            figures["wall_s"] = round(time.monotonic() - started)
+            cluereel("export", "--format", "jsonl", "--out", out := stack.folder / "out", *workspace, env=env)
+            yield figures | {
+                "killed": kill,
+                "same_dataset": exported(out) == clean.dataset,
+                "clean_requests": clean.billed.total(),
+                "summary_requests": json.loads(output)["requests"],
+                "ledger_requests": cluereel("status", *workspace, env=env)["requests"],
+                "paid_twice": (billed(standin) - clean.billed).total(),
+            }
+
+
+def check(figures):
+    assert figures["same_dataset"] and len(figures["videos_by_worker"]) == 2, figures
+    assert figures["ledger_requests"] == figures["clean_requests"], figures
+    assert figures["paid_twice"] <= figures["in_flight_at_kill"], figures
+
+
+def _watch(process, standin, env, midway, doomed):
+    """Waits until the run is midway and both workers hold videos, and then kills the doomed node."""
+    with psycopg.connect(env["CLUEREEL_DATABASE_URL"], autocommit=True) as database:
+
+        def rows(query):
+            """Of the newest workspace, which is the one at work."""
+            newest = "SELECT nspname FROM pg_namespace WHERE nspname ^@ 'cluereel_' ORDER BY oid DESC"
+            return database.execute(query.format(database.execute(newest).fetchone()[0])).fetchall()
+
+        def shares():
+            assert process.poll() is None, process.communicate()
+            if standin.totals().requests < midway:
+                return None
+            held = rows("SELECT pid, COUNT(*) FROM {0}.claims JOIN {0}.holders ON id = holder GROUP BY 1")
+            return len(held) == 2 and dict(held)
+
+        held, in_flight = wait_until(shares, "both workers to be at work", 3600), 0
+        if doomed:
+            [pid] = held.keys() & {child.pid for child in doomed.children(recursive=True)}
+            kill_tree(doomed)
+            its = f"JOIN {{0}}.holders h ON h.id = holder WHERE pid = {pid} AND state = 'open'"
+            # The other worker may already have noticed, and marked them as lost.
+            [(in_flight,)] = rows(
+                f"SELECT (SELECT COUNT(*) FROM {{0}}.reservations {its})"
+                " + (SELECT COUNT(*) FROM {0}.reservations WHERE state = 'lost')"
+            )
+    return {"videos_by_worker": sorted(held.values()), "in_flight_at_kill": in_flight}

@@ -1,0 +1,57 @@
+"""Which videos `resume` takes up, and with what settings."""
+
+import pytest
+
+from cluereel.schemas.errors import UsageError
+from cluereel.schemas.settings.load import load_settings
+from cluereel.schemas.video import Source, VideoRecord
+from cluereel.store.workspace import Workspace
+from cluereel.tasks.resuming import MOST_UNASKED_RETRIES, unfinished
+from cluereel.tasks.start import register_setup
+
+RECORDS = {
+    "done": {"state": "done"},
+    "unchecked": {"state": "done", "funnel": {"errors": 1}},
+    "rejected": {"state": "rejected"},
+    "crashed": {"state": "pending"},
+    "paused": {"state": "pending", "cause": "budget"},
+    "blocked": {"state": "failed", "cause": "blocked"},
+    "hopeless": {"state": "failed", "cause": "blocked", "retries": MOST_UNASKED_RETRIES},
+    "gone": {"state": "failed", "cause": "gone"},
+}
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    workspace = Workspace.open(tmp_path, create=True)
+    begun = register_setup(workspace, load_settings(overrides={"models.preset": "gemini", "qa.per_video": 7}))
+    for name, fields in RECORDS.items():
+        source = Source(id=name, location=f"/{name}.mp4", kind="file")
+        workspace.save_record(VideoRecord(source=source, fingerprint=begun, **fields))
+    return workspace
+
+
+@pytest.mark.parametrize(
+    ("choice", "expected"),
+    [
+        ({}, {"unchecked", "crashed", "paused", "blocked"}),
+        ({"causes": ["Blocked"]}, {"blocked", "hopeless"}),
+        ({"causes": ["budget", "quota"]}, {"paused"}),
+        ({"ids": ["hopeless", "done", "rejected"]}, {"hopeless"}),
+        ({"ids": ["paused", "blocked"], "causes": ["budget"]}, {"paused"}),
+    ],
+)
+def test_videos_are_chosen_by_state_id_and_cause(workspace, choice, expected):
+    [(_, sources)] = unfinished(workspace, load_settings(), **choice)
+    assert {source.id for source in sources} == expected
+
+
+def test_an_unknown_id_is_named(workspace):
+    with pytest.raises(UsageError, match="no video 'typo'"):
+        unfinished(workspace, load_settings(), ["paused", "typo"])
+
+
+def test_a_video_keeps_its_settings_unless_they_are_given_anew(workspace):
+    [(kept, _)] = unfinished(workspace, load_settings())
+    [(changed, _)] = unfinished(workspace, load_settings(overrides={"qa.per_video": 9}))
+    assert (kept.qa.per_video, changed.qa.per_video, changed.models.preset) == (7, 9, "gemini")
