@@ -71,8 +71,8 @@ def _round(number: int, votes: list[Vote]) -> Round:
 
 
 def _is_judgement(vote: Vote) -> bool:
-    """An author's trust in their own version is none, and nor is giving times to an item that had none."""
-    return vote.verdict != "write" and vote.decision.gate in ("accepted", "rejected")
+    """An author's view of their own version is none, and nor is giving times to an item that had none."""
+    return not vote.by_author and vote.decision.gate in ("accepted", "rejected")
 
 
 def _reviewer(votes: list[Vote]) -> Reviewer:

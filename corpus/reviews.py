@@ -17,6 +17,7 @@ class Vote:
     decision: Decision
     content: str
     verdict: Literal["accept", "reject", "edit", "write"]  # Whoever writes a version stands by it.
+    by_author: bool
 
     @property
     def in_favour(self) -> bool:
@@ -57,13 +58,16 @@ class VideoReview:
         self._versions = {d.lineage: d.item for d in self.live if d.item and d.lineage}
         self._gated = {d.content: d.item for d in decisions if d.action == "gate" and d.item}
         votes: defaultdict[str, dict[tuple[str, int], Vote]] = defaultdict(dict)
+        authors: set[tuple[str, str]] = set()
         for decision in self.live:
             voter = decision.person, decision.round
             if decision.action in ("accept", "reject", "edit"):
-                votes[decision.content][voter] = Vote(decision, decision.content, decision.action)
+                own = (decision.content, decision.person) in authors
+                votes[decision.content][voter] = Vote(decision, decision.content, decision.action, own)
             if decision.item:
                 written = content_hash(decision.item)
-                votes[written][voter] = Vote(decision, written, "write")
+                authors.add((written, decision.person))
+                votes[written][voter] = Vote(decision, written, "write", by_author=True)
         self.votes = {content: list(by_voter.values()) for content, by_voter in votes.items()}
 
     def standings(self, stored: Iterable[Item], *, streaming: bool) -> list[Standing]:

@@ -49,7 +49,7 @@ def offers(wanted: Wanted, standing: Standing) -> bool:
 def is_due(wanted: Wanted, standing: Standing) -> bool:
     """One's own version still needs work for as long as the gate has not passed it."""
     vote = own_vote(standing, wanted)
-    return vote is None or (wanted.pool == "waiting" and vote.verdict == "write")
+    return vote is None or (wanted.pool == "waiting" and vote.by_author and vote.in_favour)
 
 
 def _videos(desk: Desk, reading: Reading, wanted: Wanted, start: str | None) -> Iterator[str]:

@@ -11,12 +11,12 @@ from .questions import Item, ItemState
 Action = Literal["accept", "reject", "edit", "write", "gate", "undo"]
 QUESTION_REASONS = {
     "accuracy": "Factually wrong",
-    "modalities": "Does not need both sound and picture",
-    "uniqueness": "More than one right answer",
+    "modalities": "One sense is enough",
+    "uniqueness": "Answer not unique",
 }
 STREAMING_REASONS = {
     "accuracy": "Factually wrong",
-    "relevance": "Not relevant to the video",
+    "relevance": "Not relevant",
     "clarity": "Unclear",
     "timing": "Wrong time",
 }

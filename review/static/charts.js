@@ -27,7 +27,12 @@ export function histogram(bins, edges, kind) {
   const rows = labels.map((label, index) => [label, bins[index] ?? 0]);
   const most = largest(rows);
   const column = ([label, value]) =>
-    h("", h("b", value > 0 && count(value)), h(`i.${kind}`, { style: { height: `${(120 * value) / most}px` } }), label);
+    h(
+      "",
+      h("b", value > 0 && count(value)),
+      h(`i.${kind}`, { style: { height: `${(120 * value) / most}px` } }),
+      label,
+    );
   return most ? h(".histogram", rows.map(column)) : nothing();
 }
 

@@ -38,8 +38,23 @@ export function card(title, ...content) {
 }
 
 export function table(headings, rows) {
-  const body = rows.map((cells) => h("tr", cells.map((cell) => h("td", [cell]))));
-  return h("table", h("thead", h("tr", headings.map((text) => h("th", text)))), h("tbody", body));
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h("td", [cell])),
+    ),
+  );
+  return h(
+    "table",
+    h(
+      "thead",
+      h(
+        "tr",
+        headings.map((text) => h("th", text)),
+      ),
+    ),
+    h("tbody", body),
+  );
 }
 
 export function toast(content, kind = "") {
@@ -47,6 +62,10 @@ export function toast(content, kind = "") {
   const note = shelf.appendChild(h(`.toast.${kind}`, [content]));
   if (shelf.children.length > 3) shelf.firstChild.remove();
   setTimeout(() => note.remove(), kind === "bad" ? 12000 : 2500);
+}
+
+export function mayLeave(page) {
+  return !page.unsaved || confirm("Discard your changes?");
 }
 
 // Resolves to the form's data, or to null if it is closed.

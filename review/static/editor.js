@@ -14,11 +14,23 @@ export function blankPage(stage, like, tasks) {
   const latest = (sense) => video.events.findLast((e) => e.modality === sense && e.start_s <= now);
   const nearest = (sense) => latest(sense) ?? video.events.find((event) => event.modality === sense);
   const soFar = (event) => event && { ...event, end_s: Math.min(event.end_s, now) };
-  const evidence = (recipe ? [soFar(latest("visual"))] : [nearest("audio"), nearest("visual")]).filter(Boolean);
+  const evidence = (recipe ? [soFar(latest("visual"))] : [nearest("audio"), nearest("visual")]).filter(
+    Boolean,
+  );
   const task = like?.task in tasks[recipe] ? like.task : Object.keys(tasks[recipe])[0];
   const options = like?.format === "open" ? null : ["", "", "", ""];
   const times = { query_s: recipe ? now : null, response_s: null };
-  const item = { recipe, task, question: "", reasoning: "", options, answer_index: 0, evidence, details: {}, ...times };
+  const item = {
+    recipe,
+    task,
+    question: "",
+    reasoning: "",
+    options,
+    answer_index: 0,
+    evidence,
+    details: {},
+    ...times,
+  };
   return { item, conclusion: "", content: null };
 }
 
@@ -29,24 +41,48 @@ export class Editor {
     Object.assign(this, { item, content, stage, tasks });
     const { player } = stage;
     const recipes = Object.keys(tasks).filter((name) => name || stage.video.has_script);
-    this.recipe = select("Kind", recipes.map((name) => [name, name || "Whole video"]), item.recipe ?? "", () => this.#listTasks());
+    this.recipe = select(
+      "Kind",
+      recipes.map((name) => [name, name || "Whole video"]),
+      item.recipe ?? "",
+      () => this.#listTasks(),
+    );
     this.recipe.disabled = content !== null;
     this.task = h("select", { ariaLabel: "Task" });
-    this.format = select("Format", [["mcq", "Multiple choice"], ["open", "Open"]], item.options ? "mcq" : "open");
+    this.format = select(
+      "Format",
+      [
+        ["mcq", "Multiple choice"],
+        ["open", "Open"],
+      ],
+      item.options ? "mcq" : "open",
+    );
     this.question = area("Question", item.question);
     this.answer = area("Answer", conclusion);
     this.reasoning = area("Reasoning", item.reasoning);
     this.options = (item.options ?? [conclusion, "", "", ""]).map((text, index) => ({
       text: area(`Option ${LETTERS[index]}`, text),
-      right: h("input", { type: "radio", name: "right", checked: index === (item.answer_index ?? 0), ariaLabel: `${LETTERS[index]} is right` }),
+      right: h("input", {
+        type: "radio",
+        name: "right",
+        checked: index === (item.answer_index ?? 0),
+        ariaLabel: `${LETTERS[index]} is right`,
+      }),
     }));
     this.asked = timeField("Asked at, in seconds", item.query_s, player, "Alt+Q");
     this.due = timeField("Answer due at, in seconds", item.response_s, player, "Alt+R");
-    const untimed = [{ start_s: playhead(player), end_s: playhead(player), modality: "visual", text: conclusion }];
+    const untimed = [
+      { start_s: playhead(player), end_s: playhead(player), modality: "visual", text: conclusion },
+    ];
     this.outcome = new SpanList(item.details.outcome ?? [], player, (row) => this.#pick(row));
-    this.evidence = new SpanList(item.details.needs_times ? untimed : item.evidence, player, (row) => this.#pick(row));
+    this.evidence = new SpanList(item.details.needs_times ? untimed : item.evidence, player, (row) =>
+      this.#pick(row),
+    );
     this.parts = {
-      mcq: h(".edit-options", this.options.map(({ text, right }, index) => h(".row", right, h("b", LETTERS[index]), text))),
+      mcq: h(
+        ".edit-options",
+        this.options.map(({ text, right }, index) => h(".row", right, h("b", LETTERS[index]), text)),
+      ),
       open: h("label", "Answer", this.answer),
       asked: h("label", "Asked at, in seconds", this.asked.element),
       due: h("label", "Answer due at", this.due.element),
@@ -55,7 +91,11 @@ export class Editor {
     const { mcq, open, asked, due, outcome } = this.parts;
     this.element = h(
       "form.editor",
-      { onsubmit: (event) => event.preventDefault(), oninput: () => this.#adapt(), onchange: () => this.#adapt() },
+      {
+        onsubmit: (event) => event.preventDefault(),
+        oninput: () => this.#adapt(),
+        onchange: () => this.#adapt(),
+      },
       h(".row", h("h2", content ? "Edit" : "New item"), h(".grow"), this.recipe, this.task, this.format),
       h("label", "Question", this.question),
       [mcq, open, h("label", "Reasoning, if any", this.reasoning), h(".row", asked, due)],
@@ -63,7 +103,10 @@ export class Editor {
       [this.evidence.element, outcome],
     );
     this.fault = h("p.fault", { role: "alert" });
-    this.actions = [this.fault, h(".row.end", button("Cancel", "Esc", cancel), button("Save and check", "Ctrl+Enter", save, "primary"))];
+    this.actions = [
+      this.fault,
+      h(".row.end", button("Cancel", "Esc", cancel), button("Save and check", "Ctrl+Enter", save, "primary")),
+    ];
     this.keys = {
       "ctrl+enter": save,
       escape: cancel,
@@ -86,7 +129,10 @@ export class Editor {
     const { mcq, asked, due, outcome } = this.parts;
     // An option that is left empty is no option.
     const options = this.options.filter(({ text }) => text.value.trim());
-    const choice = { options: options.map(({ text }) => text.value), answer_index: options.findIndex(({ right }) => right.checked) };
+    const choice = {
+      options: options.map(({ text }) => text.value),
+      answer_index: options.findIndex(({ right }) => right.checked),
+    };
     return {
       content: this.content,
       recipe: this.recipe.value,
@@ -102,8 +148,14 @@ export class Editor {
   }
 
   #listTasks() {
-    const names = new Set([...Object.keys(this.tasks[this.recipe.value] ?? {}), ...(this.content ? [this.item.task] : [])]);
-    fill(this.task, [...names].map((name) => h("option", { value: name, selected: name === this.item.task }, words(name))));
+    const names = new Set([
+      ...Object.keys(this.tasks[this.recipe.value] ?? {}),
+      ...(this.content ? [this.item.task] : []),
+    ]);
+    fill(
+      this.task,
+      [...names].map((name) => h("option", { value: name, selected: name === this.item.task }, words(name))),
+    );
   }
 
   #adapt() {

@@ -9,7 +9,8 @@ const SIGNS = { pass: ["✓", "good"], reject: ["✕", "bad"], error: ["!", "war
 
 export function itemView(page, player) {
   const { item, mine, votes } = page;
-  const option = (text, index) => h(`li.${index === item.answer_index ? "right" : ""}`, h("b", LETTERS[index]), h("span", text));
+  const option = (text, index) =>
+    h(`li.${index === item.answer_index ? "right" : ""}`, h("b", LETTERS[index]), h("span", text));
   const turn = ({ question, answer }) => h("p.muted.turn", question, h("br"), `→ ${answer}`);
   const outcome = item.details.outcome ?? [];
   const playOutcome = (spans) => (player.lift(true), player.playSpans(spans));
@@ -18,10 +19,16 @@ export function itemView(page, player) {
     mine && vote({ ...mine, reviewer: "You" }, page.reasons),
     item.details.history?.map(turn),
     h("p.question", item.question),
-    item.options ? h("ol.options", item.options.map(option)) : h("ol.options", h("li.right", h("span", page.conclusion))),
+    item.options
+      ? h("ol.options", item.options.map(option))
+      : h("ol.options", h("li.right", h("span", page.conclusion))),
     item.reasoning && h("p.muted.reasoning", item.reasoning),
-    item.details.needs_times && h("p.notice", "It has no times yet. Find the answer in the video, and press E to mark it."),
-    item.evidence.length > 0 && [h("h3", "Evidence ", h("kbd", "V")), evidence(item.evidence, (spans) => player.playSpans(spans))],
+    item.details.needs_times &&
+      h("p.notice", "It has no times yet. Find the answer in the video, and press E to mark it."),
+    item.evidence.length > 0 && [
+      h("h3", "Evidence ", h("kbd", "V")),
+      evidence(item.evidence, (spans) => player.playSpans(spans)),
+    ],
     outcome.length > 0 && [h("h3", "What followed"), evidence(outcome, playOutcome)],
     h("h3", "Judges"),
     judges(page),
@@ -56,17 +63,35 @@ function evidence(spans, play) {
 function judges({ item, revised, checking }) {
   if (checking) return h("p.muted", "The gate is at work. You can go on; its verdict will pop up.");
   const telling = item.checks.filter((verdict) => verdict.reason || verdict.outcome !== "pass");
-  const quiet = item.checks.filter((verdict) => !telling.includes(verdict)).map((verdict) => checkName(verdict.check));
-  const line = (outcome, name, ...text) => h("li", h(`b.${SIGNS[outcome][1]}`, SIGNS[outcome][0]), h("b", name), h("span", text));
+  const quiet = item.checks
+    .filter((verdict) => !telling.includes(verdict))
+    .map((verdict) => checkName(verdict.check));
+  const line = (outcome, name, ...text) =>
+    h("li", h(`b.${SIGNS[outcome][1]}`, SIGNS[outcome][0]), h("b", name), h("span", text));
   // The judge sees the options rotated, so its answer is given by its text.
-  const said = ({ proof }) => (proof.guess ? "Could only guess. " : proof.answer ? `Said “${proof.answer}”. ` : "");
+  const said = ({ proof }) =>
+    proof.guess ? "Could only guess. " : proof.answer ? `Said “${proof.answer}”. ` : "";
   const failedFirst = telling.sort((a, b) => (a.outcome === "pass") - (b.outcome === "pass"));
-  const advice = { rejected: "edit it again, or undo", error: "press G to check it again", draft: "press G to check it" };
+  const advice = {
+    rejected: "edit it again, or undo",
+    error: "press G to check it again",
+    draft: "press G to check it",
+  };
   return [
-    revised && advice[item.state] && h("p.notice", `No export holds this item until the gate passes it: ${advice[item.state]}.`),
+    revised &&
+      advice[item.state] &&
+      h("p.notice", `No export holds this item until the gate passes it: ${advice[item.state]}.`),
+    !revised &&
+      item.state === "rejected" &&
+      h(
+        "p.notice",
+        "Your verdict measures the gate. To get this item into an export, edit it until it passes.",
+      ),
     h(
       "ul.judges",
-      failedFirst.map((v) => line(v.outcome, checkName(v.check), v.outcome === "pass" && said(v), h("span.muted", v.reason))),
+      failedFirst.map((v) =>
+        line(v.outcome, checkName(v.check), v.outcome === "pass" && said(v), h("span.muted", v.reason)),
+      ),
       quiet.length > 0 && line("pass", "Also passed", h("span.muted", quiet.join(", ").toLowerCase())),
     ),
     !item.checks.length && h("p.muted", "No check has run on it."),
@@ -75,6 +100,6 @@ function judges({ item, revised, checking }) {
 
 function vote({ reviewer, verdict, round, reasons, note }, names) {
   const why = reasons.map((reason) => (names[reason] ?? reason).toLowerCase()).join(", ");
-  const text = `${reviewer} ${VERDICTS[verdict]} this in round ${round}${why && `: ${why}`}.`;
+  const text = `${reviewer} ${VERDICTS[verdict]} this version in round ${round}${why && `: ${why}`}.`;
   return h(`p.vote.${verdict === "reject" ? "bad" : "good"}`, text, note && ` “${note}”`);
 }

@@ -39,7 +39,13 @@ export function bindKeys(keys) {
 }
 
 export function showKeys() {
-  const row = ([keys, what]) => [h("dt", keys.split(" ").map((key) => h("kbd", key))), h("dd", what)];
+  const row = ([keys, what]) => [
+    h(
+      "dt",
+      keys.split(" ").map((key) => h("kbd", key)),
+    ),
+    h("dd", what),
+  ];
   const groups = Object.entries(HELP).map(([title, rows]) => h("", h("h3", title), h("dl", rows.map(row))));
   ask("Keys", h(".keys", groups));
 }

@@ -1,13 +1,13 @@
 // Shows the page that the address names.
 import { agreementPage } from "./agreement.js";
-import { fill, h, toast } from "./dom.js";
+import { fill, h, mayLeave, toast } from "./dom.js";
 import { bindKeys, showKeys } from "./keys.js";
 import { overviewPage } from "./overview.js";
 import { queuePage } from "./queue.js";
 import { chooseSeat, showSeat } from "./seat.js";
 import { videoPage, videosPage } from "./videos.js";
 
-// Each gives its element, and may give keys() and leave().
+// Each gives its element, and may give keys(), shown(), leave() and `unsaved`.
 const PAGES = { videos: videosPage, video: videoPage, queue: queuePage, agreement: agreementPage };
 let showing = {};
 let visits = 0;
@@ -18,6 +18,7 @@ async function route() {
   const name = Object.hasOwn(PAGES, path) ? path : "";
   const values = Object.fromEntries(new URLSearchParams(search));
   showing.leave?.();
+  showing = {};
   bindKeys(() => ({}));
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = [name, `${name}s`].includes(link.dataset.page) ? "page" : null;
@@ -32,9 +33,12 @@ async function route() {
   page.shown?.();
 }
 
-addEventListener("hashchange", route);
+addEventListener("hashchange", (event) =>
+  mayLeave(showing) ? route() : history.replaceState(null, "", event.oldURL),
+);
+addEventListener("beforeunload", (event) => showing.unsaved && event.preventDefault());
 addEventListener("unhandledrejection", (event) => toast(event.reason.message, "bad"));
 document.querySelector("#help").onclick = showKeys;
-document.querySelector("#seat").onclick = async () => (await chooseSeat()) && route();
+document.querySelector("#seat").onclick = async () => mayLeave(showing) && (await chooseSeat()) && route();
 showSeat();
 route();

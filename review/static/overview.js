@@ -5,13 +5,10 @@ import { card, h } from "./dom.js";
 import { checkName, count, dollars, sum, words } from "./format.js";
 import { rejectedCard } from "./videos.js";
 
-const STATES = { done: "good", rejected: "bad", failed: "warn", pending: "" };
-
 export async function overviewPage() {
   const seen = await get("overview");
   const { funnel, streaming_funnel: streaming, states, length_edges_s: edges } = seen;
   const accepted = funnel.accepted + streaming.accepted;
-  const videoRows = Object.entries(STATES).map(([state, kind]) => [words(state), states[state] ?? 0, kind]);
   const costs = Object.entries(seen.cost_by_stage).map(([stage, spent]) => [stage, spent.cost_usd]);
   const spans = [...edges, Infinity].map(
     (_, bin) => (funnel.accepted_by_span[bin] ?? 0) + (streaming.accepted_by_span[bin] ?? 0),
@@ -31,7 +28,7 @@ export async function overviewPage() {
     ),
     h(
       ".charts",
-      card("Video funnel", bars([["Found", sum(states)], ...videoRows, ...indented(seen.rejection_reasons, words)])),
+      card("Video funnel", bars(videoRows(states, seen.rejection_reasons))),
       card("Question funnel", bars(funnelRows(funnel))),
       card("Task mix", bars(ranked(funnel.accepted_by_task))),
       card("Video durations", histogram(seen.durations, edges, "visual")),
@@ -41,24 +38,41 @@ export async function overviewPage() {
       streaming.accepted > 0 && card("Streaming task mix", bars(ranked(streaming.accepted_by_task))),
     ),
     states.rejected > 0 && [
-      h(".row.spread", h("h2", "Rejected videos"), h("a", { href: "#/videos?state=rejected" }, `All ${count(states.rejected)}`)),
+      h(
+        ".row.spread",
+        h("h2", "Rejected videos"),
+        h("a", { href: "#/videos?state=rejected" }, `All ${count(states.rejected)}`),
+      ),
       h(".gallery", seen.rejected.map(rejectedCard)),
     ],
   );
   return { element };
 }
 
-function indented(counts, name) {
+function losses(counts, name) {
   return ranked(counts, "bad", (key) => `− ${name(key)}`);
 }
 
+function optional(label, value, kind) {
+  return value ? [[label, value, kind]] : [];
+}
+
+function videoRows(states, rejections) {
+  return [
+    ["Found", sum(states)],
+    ...losses(rejections, words),
+    ...optional("− Failed", states.failed, "warn"),
+    ...optional("− Pending", states.pending, "warn"),
+    ["Done", states.done ?? 0, "good"],
+  ];
+}
+
 function funnelRows(funnel) {
-  const optional = (label, value, kind) => (value ? [[label, value, kind]] : []);
   return [
     ...optional("Clues", funnel.clues),
     ["Drafts", funnel.drafts],
     ...optional("+ Repairs", funnel.repairs),
-    ...indented(funnel.rejections, checkName),
+    ...losses(funnel.rejections, checkName),
     ...optional("− Not checked", funnel.errors, "warn"),
     ["Passed", funnel.accepted, "good"],
   ];

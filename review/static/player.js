@@ -33,7 +33,8 @@ export class Player {
     this.video.onloadedmetadata = () => (this.video.currentTime = this.#parkedAt);
     this.video.onerror = () => this.#say("This browser cannot play the video.");
     // Frames stop coming in a hidden tab, and these do not.
-    for (const name of ["timeupdate", "seeking", "play", "pause"]) this.video.addEventListener(name, () => this.#tick());
+    for (const name of ["timeupdate", "seeking", "play", "pause"])
+      this.video.addEventListener(name, () => this.#tick());
     this.buttons = {
       play: button("", "", this.keys.k, "play"),
       speed: button("1×", "F", this.keys.f, "quiet"),

@@ -12,15 +12,28 @@ const POOLS = [
   ["reviewed", "Reviewed by others"],
   ["disputed", "Disputed"],
 ];
-const KINDS = [["", "Every kind"], ["questions", "Whole video"], ["streaming", "Streaming"]];
-const SPLITS = [["", "Both splits"], ["test", "Test"], ["train", "Train"]];
+const KINDS = [
+  ["", "Every kind"],
+  ["questions", "Whole video"],
+  ["streaming", "Streaming"],
+];
+const SPLITS = [
+  ["", "Both splits"],
+  ["test", "Test"],
+  ["train", "Train"],
+];
 const DOTS = { accept: "good", write: "own", edit: "own", reject: "bad" };
 
 export class QueueBar {
   constructor(filters, tasks) {
     const link = (changes) => `#/queue?${query({ ...filters, ...changes })}`;
     const filter = (name, choices) =>
-      select(words(name), choices, filters[name] ?? "", (event) => (location.hash = link({ [name]: event.target.value })));
+      select(
+        words(name),
+        choices,
+        filters[name] ?? "",
+        (event) => (location.hash = link({ [name]: event.target.value })),
+      );
     this.place = h(".row.place");
     this.tally = h("span.tally");
     this.element = h(
@@ -37,8 +50,19 @@ export class QueueBar {
 
   show(page, video, open) {
     const dot = ({ lineage, mine }, index) =>
-      h(`button.dot.${DOTS[mine] ?? ""}`, { onclick: () => open(lineage), ariaLabel: `Item ${index + 1}`, ariaCurrent: lineage === page.lineage });
-    fill(this.place, video && [h("a", { href: videoLink(video.id) }, h("h1", video.title)), video.split && chip(video.split), h(".dots", page.siblings?.map(dot))]);
+      h(`button.dot.${DOTS[mine] ?? ""}`, {
+        onclick: () => open(lineage),
+        ariaLabel: `Item ${index + 1}`,
+        ariaCurrent: lineage === page.lineage,
+      });
+    fill(
+      this.place,
+      video && [
+        h("a", { href: videoLink(video.id) }, h("h1", video.title)),
+        video.split && chip(video.split),
+        h(".dots", page.siblings?.map(dot)),
+      ],
+    );
     fill(this.tally, h("b", count(page.decided)), " decided");
   }
 }

@@ -1,6 +1,6 @@
 // The queue: one item beside its video, decided by keyboard.
 import { get, post, query, videoPath } from "./api.js";
-import { button, fill, h, toast } from "./dom.js";
+import { button, fill, h, mayLeave, toast } from "./dom.js";
 import { Editor, blankPage } from "./editor.js";
 import { GATE } from "./format.js";
 import { itemView } from "./item.js";
@@ -10,11 +10,19 @@ import { chooseSeat, seat } from "./seat.js";
 import { Stage } from "./stage.js";
 
 export async function queuePage({ pool, kind, split, task, video, of, item, write_at }) {
-  if (!seat.reviewer && !(await chooseSeat())) throw new Error("Decisions are kept by name. Give yours, at the top right.");
+  if (!seat.reviewer && !(await chooseSeat()))
+    throw new Error("Decisions are kept by name. Give yours, at the top right.");
   const queue = new Queue({ pool, kind, split, task, video }, await get("choices"));
   await (of && item ? queue.open(of, item).catch(() => queue.advance()) : queue.advance());
   if (video && write_at) await queue.writeAt(video, Number(write_at) || 0);
   return queue;
+}
+
+const LEAD_IN_S = 3;
+
+// Where the model must wait, the reviewer too starts before the question is asked.
+function startOf({ evidence, query_s }) {
+  return Math.min(evidence[0]?.start_s ?? 0, (query_s ?? Infinity) - LEAD_IN_S);
 }
 
 class Queue {
@@ -25,14 +33,29 @@ class Queue {
   #showing = false;
 
   constructor(filters, choices) {
-    Object.assign(this, { filters, tasks: choices.tasks, stage: new Stage(), body: h(".body"), actions: h(".actions") });
+    Object.assign(this, {
+      filters,
+      tasks: choices.tasks,
+      stage: new Stage(),
+      body: h(".body"),
+      actions: h(".actions"),
+    });
     this.bar = new QueueBar(filters, choices.tasks_held);
-    this.element = h(".desk", this.bar.element, this.stage.element, h(".card.panel", this.body, this.actions));
+    this.element = h(
+      ".desk",
+      this.bar.element,
+      this.stage.element,
+      h(".card.panel", this.body, this.actions),
+    );
   }
 
   shown() {
     this.#showing = true;
     this.editor?.question.focus();
+  }
+
+  get unsaved() {
+    return this.editor?.changed;
   }
 
   leave() {
@@ -45,7 +68,10 @@ class Queue {
     if (this.editor) return { ...this.stage.player.keys, ...this.editor.keys };
     const always = { u: this.#alone(() => this.undo()), arrowleft: this.#alone(() => this.back()) };
     if (!item) return always;
-    const rejections = Object.keys(reasons).map((reason, n) => [n + 1, this.#alone(() => this.judge("reject", { reasons: [reason] }))]);
+    const rejections = Object.keys(reasons).map((reason, n) => [
+      n + 1,
+      this.#alone(() => this.judge("reject", { reasons: [reason] })),
+    ]);
     return {
       ...this.stage.player.keys,
       ...always,
@@ -121,7 +147,7 @@ class Queue {
   }
 
   edit(page) {
-    const cancel = () => (!this.editor.changed || confirm("Discard your changes?")) && this.#show(this.page);
+    const cancel = () => mayLeave(this) && this.#show(this.page);
     this.editor = new Editor(page, this.stage, this.tasks, { save: this.#alone(() => this.save()), cancel });
     this.stage.player.lift(true);
     this.stage.oncite = (event) => this.editor.evidence.add(event);
@@ -130,7 +156,11 @@ class Queue {
   }
 
   async save() {
-    const saved = await post("revise", { ...seat, video_id: this.stage.video.id, ...this.editor.read() }).catch((error) => {
+    const saved = await post("revise", {
+      ...seat,
+      video_id: this.stage.video.id,
+      ...this.editor.read(),
+    }).catch((error) => {
       this.editor.fault.textContent = error.message;
     });
     if (!saved) return;
@@ -166,25 +196,52 @@ class Queue {
     this.editor = null;
     this.stage.player.video.pause();
     this.stage.player.stopAt([item?.query_s, item?.response_s].filter((at) => typeof at === "number"));
-    this.stage.player.seek(item?.evidence[0]?.start_s ?? 0);
+    this.stage.player.seek(item ? startOf(item) : 0);
     this.#draw(page);
-    if (this.#showing) history.replaceState(null, "", `#/queue?${query({ ...this.filters, of: item?.video_id, item: page.lineage })}`);
+    if (this.#showing)
+      history.replaceState(
+        null,
+        "",
+        `#/queue?${query({ ...this.filters, of: item?.video_id, item: page.lineage })}`,
+      );
   }
 
   #draw(page) {
     const { item, reasons } = (this.page = page);
     const act = (label, key, name, kind) => button(label, key, () => this.keys()[name]?.(), kind);
-    this.bar.show(page, item && this.stage.video, (lineage) => this.editor || this.#alone(() => this.open(item.video_id, lineage))());
+    this.bar.show(
+      page,
+      item && this.stage.video,
+      (lineage) => this.editor || this.#alone(() => this.open(item.video_id, lineage))(),
+    );
     if (!item) {
-      const done = h(".empty", h("h1", "Nothing left here"), h("p.muted", "Choose other items above, or see how the round went."));
-      return this.#fill("finished", done, h(".row.end", act("Undo", "U", "u"), h("a.button.primary", { href: "#/agreement" }, "Agreement")));
+      const done = h(
+        ".empty",
+        h("h1", "Nothing left here"),
+        h("p.muted", "Choose other items above, or see how the round went."),
+      );
+      return this.#fill(
+        "finished",
+        done,
+        h(".row.end", act("Undo", "U", "u"), h("a.button.primary", { href: "#/agreement" }, "Agreement")),
+      );
     }
     this.stage.mark(item);
     const rejections = Object.values(reasons).map((label, n) => act(label, n + 1, n + 1, "reject"));
-    const others = [["Reject with a note", "R", "r"], ["Edit", "E", "e"], ["New", "N", "n"], ["Undo", "U", "u"], ["Back", "←", "arrowleft"], ["Skip", "→", "arrowright"]];
+    const others = [
+      ["Reject with a note", "R", "r"],
+      ["Edit", "E", "e"],
+      ["New", "N", "n"],
+      ["Undo", "U", "u"],
+      ["Back", "←", "arrowleft"],
+      ["Skip", "→", "arrowright"],
+    ];
     this.#fill("judging", itemView(page, this.stage.player), [
       h(".row.verdicts", act("Accept", "A", "a", "accept"), rejections),
-      h(".row.spread", others.map((other) => act(...other, "quiet"))),
+      h(
+        ".row.spread",
+        others.map((other) => act(...other, "quiet")),
+      ),
     ]);
   }
 

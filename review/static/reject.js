@@ -3,7 +3,8 @@ import { ask, h } from "./dom.js";
 
 export async function askReasons(reasons) {
   const boxes = Object.keys(reasons).map((value) => h("input", { type: "checkbox", name: "reason", value }));
-  const require = () => boxes[0].setCustomValidity(boxes.some((box) => box.checked) ? "" : "Choose a reason.");
+  const require = () =>
+    boxes[0].setCustomValidity(boxes.some((box) => box.checked) ? "" : "Choose a reason.");
   const note = h("input", { name: "note", maxLength: 2000, autocomplete: "off" });
   const onkeydown = (event) => {
     if (event.target === note) return;
@@ -15,7 +16,12 @@ export async function askReasons(reasons) {
   };
   const rows = boxes.map((box, index) => h("label.row", box, reasons[box.value], h("kbd", index + 1)));
   require();
-  const fields = h(".fields", { onkeydown, onchange: require }, rows, h("label", h("span", "Note ", h("kbd", "N")), note));
+  const fields = h(
+    ".fields",
+    { onkeydown, onchange: require },
+    rows,
+    h("label", h("span", "Note ", h("kbd", "N")), note),
+  );
   const given = await ask("Why reject it?", fields, "Reject");
   return given && { reasons: given.getAll("reason"), note: given.get("note") };
 }

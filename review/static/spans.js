@@ -11,8 +11,16 @@ export function timeField(name, value, player, key) {
     input.value = playhead(player);
     input.dispatchEvent(new Event("input", { bubbles: true }));
   };
-  const marker = h("button.quiet", { type: "button", onclick: mark, title: `Take the playhead's time (${key})`, tabIndex: -1 }, "⌖");
-  return { element: h("span.time-field", input, marker), mark, read: () => (input.value === "" ? null : input.valueAsNumber) };
+  const marker = h(
+    "button.quiet",
+    { type: "button", onclick: mark, title: `Take the playhead's time (${key})`, tabIndex: -1 },
+    "Here",
+  );
+  return {
+    element: h("span.time-field", input, marker),
+    mark,
+    read: () => (input.value === "" ? null : input.valueAsNumber),
+  };
 }
 
 export class SpanList {
@@ -21,7 +29,11 @@ export class SpanList {
   // `onpick` is told of the row that marking keys should now apply to.
   constructor(spans, player, onpick) {
     Object.assign(this, { player, onpick, list: h(".spans") });
-    this.element = h("", this.list, button("Add at the playhead", "", () => this.addHere(), "quiet"));
+    this.element = h(
+      "",
+      this.list,
+      button("Add at the playhead", "", () => this.addHere(), "quiet"),
+    );
     for (const span of spans) this.add(span);
   }
 
@@ -35,15 +47,34 @@ export class SpanList {
     const sense = select("Sense", Object.entries(SENSES), span.modality);
     const start = timeField("Start, in seconds", span.start_s, this.player, "Alt+I");
     const end = timeField("End, in seconds", span.end_s, this.player, "Alt+O");
-    const text = h("textarea", { value: span.text, rows: 1, ariaLabel: "What happens", placeholder: "What happens" });
-    const read = () => ({ start_s: start.read(), end_s: end.read(), modality: sense.value, text: text.value });
+    const text = h("textarea", {
+      value: span.text,
+      rows: 1,
+      ariaLabel: "What happens",
+      placeholder: "What happens",
+    });
+    const read = () => ({
+      start_s: start.read(),
+      end_s: end.read(),
+      modality: sense.value,
+      text: text.value,
+    });
     const remove = () => {
       this.#rows = this.#rows.filter((other) => other !== row);
       row.element.remove();
       this.#changed();
     };
     const play = button("Play", "", () => this.player.playSpans([read()]), "quiet");
-    const top = h(".row", sense, start.element, "to", end.element, h(".grow"), play, button("Remove", "", remove, "quiet"));
+    const top = h(
+      ".row",
+      sense,
+      start.element,
+      "to",
+      end.element,
+      h(".grow"),
+      play,
+      button("Remove", "", remove, "quiet"),
+    );
     const row = { start, end, text, read, element: h(".span", top, text) };
     row.element.addEventListener("focusin", () => this.onpick(row));
     this.#rows.push(row);

@@ -19,9 +19,13 @@ export class Stage {
     this.marks = h(".lane.marks");
     this.tracks = h(".tracks", this.marks, this.lanes, this.unseen, this.playhead);
     this.tracks.onpointerdown = this.tracks.onpointermove = (event) => this.#scrub(event);
-    const names = h(".names", ["Evidence", ...Object.values(LANES)].map((name) => h("span", name)));
+    const names = h(
+      ".names",
+      ["Evidence", ...Object.values(LANES)].map((name) => h("span", name)),
+    );
     this.timeline = h(".timeline", names, this.tracks);
     this.script = h("ol.script");
+    new ResizeObserver(() => this.#scrollToNow("instant")).observe(this.script);
     this.element = h(".stage.card", this.player.element, this.timeline, this.script);
   }
 
@@ -29,17 +33,28 @@ export class Stage {
     this.video = video;
     this.player.load(video);
     this.#length = video.events.reduce((most, event) => Math.max(most, event.end_s), video.duration_s || 1);
-    this.#rows = video.events.map((event) => ({ event, block: this.#block(event, event.lane), row: this.#row(event) }));
+    this.#rows = video.events.map((event) => ({
+      event,
+      block: this.#block(event, event.lane),
+      row: this.#row(event),
+    }));
     const blocks = (lane) => this.#rows.filter(({ event }) => event.lane === lane).map(({ block }) => block);
-    fill(this.lanes, Object.keys(LANES).map((lane) => h(".lane", blocks(lane))));
-    fill(this.script, this.#rows.map(({ row }) => row));
+    fill(
+      this.lanes,
+      Object.keys(LANES).map((lane) => h(".lane", blocks(lane))),
+    );
+    fill(
+      this.script,
+      this.#rows.map(({ row }) => row),
+    );
     this.#drawn = "";
     this.mark({});
     this.player.stopAt([]);
   }
 
   mark({ evidence = [], query_s = null, response_s = null }) {
-    const flag = (label, at) => at !== null && h(".flag", { title: `${label} at ${clock(at, 1)}`, style: { left: this.#at(at) } });
+    const flag = (label, at) =>
+      at !== null && h(".flag", { title: `${label} at ${clock(at, 1)}`, style: { left: this.#at(at) } });
     const spans = evidence.map((proof) => this.#block(proof, proof.modality));
     fill(this.marks, spans, flag("Asked", query_s), flag("Answer due", response_s));
     const cited = new Set(evidence.map((proof) => proof.text));
@@ -79,7 +94,9 @@ export class Stage {
     this.unseen.style.left = this.#at(limit);
     // Like the judge's view, it holds nothing of an event that is not over at the stop.
     const withheld = (event) => event.end_s > limit || (only !== null && event.modality !== only);
-    const now = this.#rows.filter(({ event }) => event.start_s <= time && time < Math.max(event.end_s, event.start_s + 1));
+    const now = this.#rows.filter(
+      ({ event }) => event.start_s <= time && time < Math.max(event.end_s, event.start_s + 1),
+    );
     const drawn = JSON.stringify([limit, only, now.map(({ event }) => event.id)]);
     if (drawn === this.#drawn) return;
     this.#drawn = drawn;
@@ -87,7 +104,11 @@ export class Stage {
       entry.row.hidden = entry.block.hidden = withheld(entry.event);
       entry.row.classList.toggle("now", now.includes(entry));
     }
-    const latest = this.#rows.findLast(({ event, row }) => !row.hidden && event.start_s <= time)?.row;
-    if (latest) this.script.scrollTo({ top: latest.offsetTop - this.script.clientHeight / 3, behavior: "smooth" });
+    this.#scrollToNow("smooth");
+  }
+
+  #scrollToNow(behavior) {
+    const latest = this.#rows.findLast(({ event, row }) => !row.hidden && event.start_s <= this.player.time);
+    this.script.scrollTo({ top: (latest?.row.offsetTop ?? 0) - this.script.clientHeight / 4, behavior });
   }
 }

@@ -14,7 +14,8 @@ export async function videosPage({ state = "", search = "", page = 0 }) {
   const link = (changes) => `#/videos?${query({ state, search, ...changes })}`;
   const go = (name) => (event) => (location.hash = link({ [name]: event.target.value }));
   const states = [["", "Every state"], ...Object.keys(STATES).map((name) => [name, words(name)])];
-  const turn = (label, to) => to >= 0 && to < list.pages && h("a.button", { href: link({ page: to }) }, label);
+  const turn = (label, to) =>
+    to >= 0 && to < list.pages && h("a.button", { href: link({ page: to }) }, label);
   const row = (video) => [
     h("a", { href: videoLink(video.id) }, video.title),
     stateChip(video),
@@ -23,10 +24,19 @@ export async function videosPage({ state = "", search = "", page = 0 }) {
     video.state === "done" && count(video.questions),
     video.rejections.map((verdict) => words(verdict.check)).join(", ") || video.message,
   ];
-  const finder = { type: "search", value: search, placeholder: "Title, id or reason", onchange: go("search") };
+  const finder = {
+    type: "search",
+    value: search,
+    placeholder: "Title, id or reason",
+    onchange: go("search"),
+  };
   const element = h(
     ".page",
-    h(".row.spread", h("h1", `Videos: ${count(list.total)}`), h(".row", h("input", finder), select("State", states, state, go("state")))),
+    h(
+      ".row.spread",
+      h("h1", `Videos: ${count(list.total)}`),
+      h(".row", h("input", finder), select("State", states, state, go("state"))),
+    ),
     state === "rejected"
       ? h(".gallery", list.videos.map(rejectedCard))
       : h(".card", table(["Title", "State", "Split", "Length", "Questions", "Reason"], list.videos.map(row))),
@@ -36,7 +46,13 @@ export async function videosPage({ state = "", search = "", page = 0 }) {
 }
 
 export function rejectedCard(video) {
-  return h("a.card.rejected", { href: videoLink(video.id) }, proof(video) || h(".blank", "No frame"), h("b", video.title), reasons(video));
+  return h(
+    "a.card.rejected",
+    { href: videoLink(video.id) },
+    proof(video) || h(".blank", "No frame"),
+    h("b", video.title),
+    reasons(video),
+  );
 }
 
 function proof(video) {
@@ -45,8 +61,11 @@ function proof(video) {
 }
 
 function reasons(video) {
-  const limits = ({ value, threshold }) => value !== null && threshold !== null && ` (${value}; limit ${threshold})`;
-  return video.rejections.map((v) => h("p", chip(words(v.check), "bad"), " ", v.reason, h("span.muted", limits(v))));
+  const limits = ({ value, threshold }) =>
+    value !== null && threshold !== null && ` (${value}; limit ${threshold})`;
+  return video.rejections.map((v) =>
+    h("p", chip(words(v.check), "bad"), " ", v.reason, h("span.muted", limits(v))),
+  );
 }
 
 export async function videoPage({ id = "" }) {
@@ -54,15 +73,32 @@ export async function videoPage({ id = "" }) {
   const stage = new Stage();
   stage.show(video);
   const done = video.state === "done";
-  const write = () => done && (location.hash = queueLink({ video: id, write_at: stage.player.time.toFixed(2) }));
+  const write = () =>
+    done && (location.hash = queueLink({ video: id, write_at: stage.player.time.toFixed(2) }));
   const entity = ({ id, name, kind, description }) => {
-    const appear = () => stage.player.playSpans(video.events.filter((e) => e.speaker_id === id || e.entity_ids?.includes(id)));
-    return h("li", h("button.link", { onclick: appear, title: "Play where it appears" }, name), " ", chip(kind), h("p.muted", description));
+    const appear = () =>
+      stage.player.playSpans(video.events.filter((e) => e.speaker_id === id || e.entity_ids?.includes(id)));
+    return h(
+      "li",
+      h("button.link", { onclick: appear, title: "Play where it appears" }, name),
+      " ",
+      chip(kind),
+      h("p.muted", description),
+    );
   };
   const question = (item) => {
-    const href = queueLink({ video: id, pool: item.state === "accepted" ? "passed" : "judged", of: id, item: item.lineage });
+    const href = queueLink({
+      video: id,
+      pool: item.state === "accepted" ? "passed" : "judged",
+      of: id,
+      item: item.lineage,
+    });
     const asked = item.query_s !== null && chip(`at ${clock(item.query_s)}`);
-    return h("li", h("a", { href }, item.question), h(".row", chip(words(item.task)), asked, chip(...GATE[item.state]), item.votes > 0 && chip("Reviewed")));
+    return h(
+      "li",
+      h("a", { href }, item.question),
+      h(".row", chip(words(item.task)), asked, chip(...GATE[item.state]), item.votes > 0 && chip("Reviewed")),
+    );
   };
   const actions = done && [
     h("button", { onclick: write }, "New item", h("kbd", "N")),
@@ -70,12 +106,25 @@ export async function videoPage({ id = "" }) {
   ];
   const side = h(
     ".side",
-    (video.rejections.length > 0 || video.message) && card("Why it stopped", proof(video), reasons(video), video.message),
-    (video.summary || video.notes.length > 0) && card("Summary", h("p", video.summary), video.notes.map((note) => h("p.muted", note))),
+    (video.rejections.length > 0 || video.message) &&
+      card("Why it stopped", proof(video), reasons(video), video.message),
+    (video.summary || video.notes.length > 0) &&
+      card(
+        "Summary",
+        h("p", video.summary),
+        video.notes.map((note) => h("p.muted", note)),
+      ),
     video.entities.length > 0 && card("Entities", h("ul.entities", video.entities.map(entity))),
     video.items.length > 0 && card(`Questions: ${video.items.length}`, h("ul", video.items.map(question))),
   );
-  const bar = h(".bar", h("h1", video.title), stateChip(video), video.split && chip(video.split), h(".grow"), actions);
+  const bar = h(
+    ".bar",
+    h("h1", video.title),
+    stateChip(video),
+    video.split && chip(video.split),
+    h(".grow"),
+    actions,
+  );
   return {
     element: h(".desk", bar, stage.element, side),
     keys: () => ({ ...stage.player.keys, n: write }),
