@@ -20,8 +20,7 @@ if __name__ == "__main__":
     parser.add_argument("--videos", type=int, default=100)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, Stack(scratch) as stack:
-        server = {name: value for name, value in stack.env.items() if name.startswith("PREFECT_")}
-        clean = CleanRun.make(Path(scratch), options.videos, server)
+        clean = CleanRun.make(Path(scratch), options.videos, stack.prefect_env)
         for figures in cluster_runs(clean, stack, kills=[False, True]):
             print(json.dumps(figures), flush=True)
             check(figures)

@@ -1,6 +1,7 @@
 """Searches for videos and runs the main job on them, until a target is met."""
 
 import asyncio
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from prefect import flow, get_run_logger
@@ -20,8 +21,8 @@ async def collect_videos(
     target: int | None = None,
     target_questions: int | None = None,
     budget_usd: float | None = None,
-    keywords: list[str] | None = None,
-    settings: dict[str, Any] | None = None,
+    keywords: Sequence[str] = (),
+    settings: Mapping[str, Any] = {},
 ) -> State[RunSummary]:
     """Search by keywords, filter, and turn the accepted videos into scripts and checked questions.
 
@@ -37,7 +38,7 @@ async def collect_videos(
     form = {
         "collect.target": target,
         "collect.target_questions": target_questions,
-        "collect.keywords": keywords or None,
+        "collect.keywords": [*keywords] or None,
         "spend.budget_usd": budget_usd,
         "spend.tier": given.spend.tier
         or "flex",  # Nobody waits for a night's run, and flex is half the price.

@@ -9,6 +9,7 @@ from uuid import UUID
 from prefect.context import FlowRunContext
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
+from prefect.transactions import get_transaction
 
 MOST_UNSENT = 1000
 LOOK_EVERY_S = 0.1
@@ -32,9 +33,13 @@ class Backlog:
 
 
 def forget(task_run_id: UUID | None) -> None:
-    """Prefect keeps an entry for each task until the flow ends, to link assets. We have none."""
+    """Lets go of a task that has ended."""
+    # Prefect keeps an entry for each task until the flow ends, to link assets. We have none.
     if task_run_id and (context := FlowRunContext.get()):
         context.task_run_assets.pop(task_run_id, None)
+    # Were its video to fail, a finished stage would show as RolledBack, though its results are kept.
+    if outer := get_transaction():
+        outer.children.clear()
 
 
 def flush(timeout_s: float) -> None:

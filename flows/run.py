@@ -1,7 +1,7 @@
 """The main job, and resuming it."""
 
 import asyncio
-from collections.abc import AsyncIterable, Iterable
+from collections.abc import AsyncIterable, Iterable, Mapping, Sequence
 from typing import Any
 
 from prefect import flow
@@ -23,7 +23,7 @@ from .turn import Order
 
 @flow(name="cluereel-run", persist_result=False)
 async def run_videos(
-    sources: list[str], workspace: str = "./workspace", settings: dict[str, Any] | None = None
+    sources: list[str], workspace: str = "./workspace", settings: Mapping[str, Any] = {}
 ) -> State[RunSummary]:
     """Turn videos into scripts and checked questions.
 
@@ -40,28 +40,32 @@ async def run_videos(
 @flow(name="cluereel-resume", persist_result=False)
 async def resume_videos(
     workspace: str = "./workspace",
-    ids: list[str] | None = None,
-    causes: list[str] | None = None,
+    ids: Sequence[str] = (),
+    causes: Sequence[str] = (),
     budget_usd: float | None = None,
-    settings: dict[str, Any] | None = None,
+    settings: Mapping[str, Any] = {},
 ) -> State[RunSummary]:
     """Finish the videos that are pending, paused or failed.
 
     Args:
         workspace: The folder or s3:// prefix that holds the results.
-        ids: Only these videos.
+        ids: Only these videos. Empty, all.
         causes: Only the videos that stopped for these causes, such as "blocked".
         budget_usd: The most that this run may spend. Empty, $10.
         settings: Settings by dotted name, which win over those each video was begun with.
     """
     opened, given = Workspace.open(workspace), _given(settings, budget_usd)
-    groups = await asyncio.to_thread(unfinished, opened, given, ids or (), causes or ())
+    groups = await asyncio.to_thread(unfinished, opened, given, ids, causes)
     orders = []
     for begun_with, sources in groups:
         require_usable(begun_with)
         fingerprint = register_setup(opened, begun_with)
         orders += [Order(source, begun_with, fingerprint, retry=True) for source in sources]
-    return concluded(await fulfil(opened, groups[0][0] if groups else given, in_background(orders)))
+    served = groups[0][0] if groups else given
+    # The rest of a collection must not cost twice as much for having been paused.
+    if not served.spend.tier and any(order.source.keyword for order in orders):
+        served = changed(served, {"spend.tier": "flex"})
+    return concluded(await fulfil(opened, served, in_background(orders)))
 
 
 async def run_sources(
@@ -89,7 +93,7 @@ def concluded(summary: RunSummary) -> State[RunSummary]:
     return Completed(message=message, data=summary)
 
 
-def _given(overrides: dict[str, Any] | None, budget_usd: float | None = None) -> Settings:
+def _given(overrides: Mapping[str, Any], budget_usd: float | None = None) -> Settings:
     settings, context = load_settings(overrides=overrides), FlowRunContext.get()
     # Nobody waits for a scheduled run, and flex is half the price.
     if context and context.flow_run and context.flow_run.auto_scheduled and not settings.spend.tier:

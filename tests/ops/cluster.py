@@ -1,6 +1,7 @@
 """Runs on a two-node Ray cluster on loopback, with S3 and PostgreSQL, compared with a clean run."""
 
 import json
+import secrets
 import subprocess
 import sys
 import time
@@ -38,6 +39,8 @@ def ray_cluster(env):
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
         env = env | {
             "HOME": home,
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(),
             "RAY_TMPDIR": home,
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{free_port()}",

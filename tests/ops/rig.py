@@ -53,11 +53,11 @@ def kill_tree(process):
                 member.kill()
 
 
-def wait_until(condition, what, timeout_s=600):
+def wait_until(condition, what, timeout_s=600, every_s=0.05):
     deadline = time.monotonic() + timeout_s
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Waited {timeout_s} s for {what}."
-        time.sleep(0.05)
+        time.sleep(every_s)
     return result
 
 

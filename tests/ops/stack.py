@@ -54,6 +54,10 @@ class Stack:
     def env(self):
         return self._environment("worker")
 
+    @property
+    def prefect_env(self):
+        return {name: value for name, value in self.env.items() if name.startswith("PREFECT_")}
+
     def start_prefect(self):
         server = self._prefect.enter_context(self.service("prefect"))
         self._wait_for(server, "prefect", f"{self.env['PREFECT_API_URL']}/health")

@@ -33,6 +33,7 @@ def test_failed_and_rejected_videos_differ_and_the_shown_command_resumes(standin
     wait_until(lambda: len(states("video")) == 2, "the videos' tasks", 60)
     assert states("video") == {blocked: "Failed", small: "Rejected"}
     assert states("stage:summary") == {f"summary · {blocked}": "Failed"}
+    assert states("stage:entities") == {f"entities · {blocked}": "Completed"}
     assert states(f"video:{ids['rejected']}") == {
         small: "Rejected",
         f"decode · {small}": "Completed",
