@@ -73,16 +73,16 @@ class Gatekeeper:
             return await recheck(
                 job, source, item.model_copy(update={"state": "draft", "checks": []}), earlier
             )
-        except CluereelError as error:
+        except Exception as error:
             await self._close_runtime()  # After a bad key or an outage its dispatcher sends nothing more.
             verdict = Verdict(check="gate", outcome="error", reason=self._explained(error))
             return item.model_copy(update={"state": "error", "checks": [verdict]})
 
-    def _explained(self, error: CluereelError) -> str:
+    def _explained(self, error: Exception) -> str:
         if isinstance(error, Paused) and error.cause == "budget":
             budget = f"${self._desk.settings.spend.budget_usd:g}"
             return f"The budget of {budget} is used up. Start `cluereel review --budget USD` and check again."
-        return str(error)
+        return str(error) if isinstance(error, CluereelError) else f"{type(error).__name__}: {error}"[:500]
 
     async def _runtime_for(self, settings: Settings) -> Runtime:
         """Kept between checks, since local models load slowly."""
