@@ -1,9 +1,12 @@
 """Fixtures that every test may use. No test reaches a real service unless it asks to."""
 
+import json
 import os
 
 import pytest
+from click.testing import CliRunner
 
+from cluereel.cli.main import main
 from tests.standin import StandIn
 
 _OUTSIDE = ("GEMINI_", "GOOGLE_", "OPENAI_", "CLUEREEL_", "PREFECT_API_")
@@ -48,3 +51,16 @@ def prefect_server(shared_prefect_server, monkeypatch):
     for name, value in shared_prefect_server.items():
         monkeypatch.setenv(name, value)
     return shared_prefect_server["PREFECT_API_URL"]
+
+
+@pytest.fixture
+def cluereel(tmp_path, monkeypatch):
+    """The command line, in an empty folder. Returns its output, parsed if `--json` was given."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*words, status=0):
+        result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return json.loads(result.stdout) if "--json" in words else result.output
+
+    return invoke

@@ -30,7 +30,9 @@ def model_folder(name: str) -> Path:
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     try:
-        folder = Path(snapshot_download(name, local_files_only=True))
+        folder = Path(
+            snapshot_download(name, allow_patterns=_NEEDED, ignore_patterns=_UNWANTED, local_files_only=True)
+        )
         if (folder / "config.json").exists() and any(any(folder.glob(pattern)) for pattern in _WEIGHTS):
             return folder
     except LocalEntryNotFoundError:

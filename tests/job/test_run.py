@@ -5,28 +5,14 @@ import time
 from collections import Counter
 
 import pytest
-from click.testing import CliRunner
 
 from cluereel import api
-from cluereel.cli.main import main
 from cluereel.prompts.loader import Prompts
 from tests.clips import make_clip
 from tests.shared import SAMPLE, shared
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("prefect_server")]
 QUICK = ["--set", "checks.enabled=false", "--set", "qa.per_video=10"]
-
-
-@pytest.fixture
-def cluereel(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def invoke(*words, status=0):
-        result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return json.loads(result.stdout) if "--json" in words else result.output
-
-    return invoke
 
 
 def last_runs_states(expected):
