@@ -27,7 +27,7 @@ def ranged(location: str, media_type: str, wanted: str | None) -> Response:
 
     def chunks() -> Iterator[bytes]:
         for offset in range(start, end, CHUNK_BYTES):
-            yield s3.cat_file(location, offset, min(end, offset + CHUNK_BYTES))
+            yield s3.cat_file(location, start=offset, end=min(end, offset + CHUNK_BYTES))
 
     headers["Content-Length"] = str(end - start)
     return StreamingResponse(chunks(), 206 if asked else 200, headers, media_type)

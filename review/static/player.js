@@ -13,6 +13,7 @@ export class Player {
   #pauseAt = Infinity;
   #spans = [];
   #parkedAt = 0;
+  #playOnceLoaded = false;
   #frame = 0;
 
   constructor(onchange) {
@@ -30,7 +31,11 @@ export class Player {
       c: () => this.lift(!this.#lifted),
     };
     this.video = h("video", { playsInline: true, preload: "auto", onclick: this.keys.k });
-    this.video.onloadedmetadata = () => (this.video.currentTime = this.#parkedAt);
+    this.video.onloadedmetadata = () => {
+      this.video.currentTime = this.#parkedAt;
+      if (this.#playOnceLoaded) this.#play();
+    };
+    this.video.onended = () => this.playSpans(this.#spans.slice(1));
     this.video.onerror = () => this.#say("This browser cannot play the video.");
     // Frames stop coming in a hidden tab, and these do not.
     for (const name of ["timeupdate", "seeking", "play", "pause"])
@@ -97,6 +102,7 @@ export class Player {
   }
 
   seek(seconds) {
+    this.#playOnceLoaded = false;
     this.#spans = [];
     this.#moveTo(seconds);
   }
@@ -130,7 +136,8 @@ export class Player {
 
   #play() {
     // It is refused when another video is loaded meanwhile.
-    if (this.video.hasAttribute("src")) this.video.play().catch(() => {});
+    if (this.#ready) this.video.play().catch(() => {});
+    else this.#playOnceLoaded = true;
   }
 
   #tick() {

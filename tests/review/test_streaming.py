@@ -22,9 +22,11 @@ def failed(page):
 
 def test_a_written_item_is_judged_on_what_is_over_by_its_query_time(workspace, standin, serve):
     app = serve(FROM_SHOTS)
-    assert failed(page := app.write(**LIVE, query_s=20)) == ["no_peeking"]
+    page = app.write(**LIVE, query_s=20)
+    assert failed(page) == ["no_peeking"]
     assert standin.totals().requests == 0
-    assert failed(page := app.edit(page, query_s=25)) == ["cut"]  # The shot of the jar ends at 30 s.
+    page = app.edit(page, query_s=25)
+    assert failed(page) == ["cut"]  # The shot of the jar ends at 30 s.
     page = app.edit(page, query_s=30)
     assert failed(page) == []
     assert exported(workspace)[0][JAR["question"]].query_s == 30

@@ -1,0 +1,106 @@
+"""How soon the review app's overview and next item appear in Chromium, on 100,000 questions over 5,000 videos."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from cluereel.schemas.decisions import content_hash
+from cluereel.store.decisions import DecisionLog
+from cluereel.store.workspace import Workspace
+from tests.corpus.workspaces import fill_workspace
+from tests.review.rig import chromium
+from tests.shared import SAMPLE
+
+# Each is timed inside the page, up to the frame after the one that draws the result.
+DRAWN = """
+window.drawn = (isThere) => new Promise((resolve) => {
+  const look = () => requestAnimationFrame(isThere() ? () => resolve(performance.now()) : look);
+  look();
+});
+window.overviewAt = drawn(() => document.querySelector(".histogram"));
+"""
+ACCEPT = """async () => {
+  const shown = () => [document.querySelector(".place h1").textContent, document.querySelector(".question").textContent];
+  const [video, question] = shown();
+  const start = performance.now();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true }));
+  return [(await drawn(() => shown()[1] !== question)) - start, shown()[0] !== video];
+}"""
+
+
+def build(folder, videos, decided):
+    """Every video plays the sample, and the reviewer has already accepted `decided` items."""
+    workspace = fill_workspace(folder, videos)
+    log = DecisionLog(workspace)
+    for number, record in enumerate(workspace.records()):
+        record.source.location = str(SAMPLE)
+        workspace.save_record(record)
+        for item in workspace.questions(record.id).items if number * 20 < decided else []:
+            about = {"video_id": record.id, "item_id": item.id, "content": content_hash(item)}
+            log.append(action="accept", reviewer="first", gate=item.state, **about)
+
+
+def row(name, times_ms):
+    ordered = sorted(times_ms)
+    figures = statistics.median(ordered), ordered[int(0.95 * (len(ordered) - 1))], ordered[-1]
+    print(f"| {name} | {len(ordered)} | {' | '.join(f'{ms:.0f}' for ms in figures)} |", flush=True)
+
+
+def measure(url, loads, items):
+    with chromium() as browser:
+        overviews = []
+        for _ in range(loads):
+            with browser.new_context() as fresh:  # With an empty cache.
+                page = fresh.new_page()
+                page.add_init_script(DRAWN)
+                page.goto(url)
+                overviews.append(page.evaluate("overviewAt"))
+        page = browser.new_page()
+        page.add_init_script(DRAWN)
+        page.goto(f"{url}/#/queue")
+        page.get_by_label("Your name").fill("first")
+        page.keyboard.press("Enter")
+        page.wait_for_selector(".question")
+        steps = []
+        for _ in range(items):
+            page.wait_for_timeout(500)  # The fastest reviewer.
+            steps.append(page.evaluate(ACCEPT))
+    print("| Until it is drawn | Times | Median ms | 95th percentile | Slowest |\n|---|---|---|---|---|")
+    row("Overview, from opening its address", overviews)
+    row("Next item, from pressing A", [ms for ms, _ in steps])
+    row("Of those, the first of another video", [ms for ms, moved in steps if moved])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--videos", type=int, default=5000)
+    parser.add_argument("--decided", type=int, default=5000)
+    parser.add_argument("--workspace", type=Path, help="Made if it does not exist, and kept.")
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        folder = options.workspace or Path(scratch, "workspace")
+        if not folder.exists():
+            build(folder, options.videos, options.decided)
+        words = ["review", "-w", Workspace(folder).location, "--port", "0", "--json"]
+        started = time.monotonic()
+        with subprocess.Popen(
+            [Path(sys.executable).with_name("cluereel"), *words], stdout=subprocess.PIPE
+        ) as app:
+            try:
+                url, process = json.loads(app.stdout.readline())["url"], psutil.Process(app.pid)
+                start = f"{time.monotonic() - started:.1f} s ({sum(process.cpu_times()[:2]):.1f} CPU s)"
+                measure(url, loads=20, items=200)
+                print(f"\nThe app starts in {start}, and ends at {process.memory_info().rss / 1e6:.0f} MB.")
+            finally:
+                app.terminate()
+
+
+if __name__ == "__main__":
+    main()
