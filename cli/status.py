@@ -34,6 +34,8 @@ def _describe(status: "Status", workspace: str) -> Iterator[str]:
     yield f"\nCost: ${status.cost_usd:.4f} for {status.requests} model requests"
     if status.unconfirmed_usd:
         yield f"Requests that never returned may have cost up to ${status.unconfirmed_usd:.4f} more."
+    if status.batch_reserved_usd:
+        yield f"Unfinished Batch jobs will cost at most ${status.batch_reserved_usd:.4f} more."
     for spent in (status.cost_by_stage, status.cost_by_model):
         if spent:
             rows = [

@@ -21,9 +21,11 @@ class Status(BaseModel):
     streaming_funnel: Funnel
     cost_usd: float
     unconfirmed_usd: float  # The most that requests which timed out or were interrupted may have cost.
+    batch_reserved_usd: float  # The most that unfinished Batch jobs will cost.
     requests: int
     cost_by_stage: dict[str, dict[str, Any]]
     cost_by_model: dict[str, dict[str, Any]]
+    cost_usd_by_video: dict[str, float]
 
 
 def read_status(workspace: Workspace, records: list[VideoRecord] | None = None) -> Status:
@@ -46,9 +48,11 @@ def read_status(workspace: Workspace, records: list[VideoRecord] | None = None) 
         streaming_funnel=_total(streaming_funnels),
         cost_usd=spent.cost_usd,
         unconfirmed_usd=spent.unconfirmed_usd,
+        batch_reserved_usd=spent.batch_reserved_usd,
         requests=spent.requests,
         cost_by_stage={name: asdict(spend) for name, spend in spent.by_stage.items()},
         cost_by_model={name: asdict(spend) for name, spend in spent.by_model.items()},
+        cost_usd_by_video={video_id: spend.cost_usd for video_id, spend in spent.by_video.items()},
     )
 
 

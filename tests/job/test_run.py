@@ -41,6 +41,7 @@ def test_the_shared_videos_give_all_ten_tasks_in_the_stated_mix(standin, clueree
         assert videos[name]["questions"] == 0 and "Nothing can be heard" in videos[name]["notes"][0]
     billed = standin.totals()
     assert (status["requests"], status["cost_usd"]) == (billed.requests, pytest.approx(billed.cost_usd))
+    assert sum(status["cost_usd_by_video"].values()) == pytest.approx(billed.cost_usd)
     assert billed.files_stored == billed.billed_twice == 0
 
     cluereel("export", "--format", "jsonl", "--out", "out")
