@@ -1,4 +1,4 @@
-"""How soon the review app's overview and next item appear in Chromium, on 100,000 questions over 5,000 videos."""
+"""How soon the overview and the next item appear in Chromium, on 100,000 questions over 5,000 videos."""
 
 import argparse
 import json
@@ -27,7 +27,7 @@ window.drawn = (isThere) => new Promise((resolve) => {
 window.overviewAt = drawn(() => document.querySelector(".histogram"));
 """
 ACCEPT = """async () => {
-  const shown = () => [document.querySelector(".place h1").textContent, document.querySelector(".question").textContent];
+  const shown = () => [".place h1", ".question"].map((part) => document.querySelector(part).textContent);
   const [video, question] = shown();
   const start = performance.now();
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true }));

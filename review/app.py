@@ -78,8 +78,8 @@ def _browsing(desk: Desk, catalog: Catalog) -> APIRouter:
         }
 
     @router.get("/overview")
-    def overview() -> Document:
-        return pages.overview(catalog.fresh())
+    def overview(patient: bool = False) -> Document:
+        return {**pages.overview(catalog.fresh(patient=patient)), "renewing": catalog.renewing}
 
     @router.get("/videos")
     def videos(
@@ -111,7 +111,7 @@ def _reviewing(desk: Desk, catalog: Catalog, gatekeeper: Gatekeeper) -> APIRoute
         # Before saying that nothing is left, look for videos that a run has finished meanwhile.
         known = catalog.last
         found = next_item(desk, known, wanted)
-        if not found and (renewed := catalog.fresh()).records != known.records:
+        if not found and (renewed := catalog.fresh(patient=True)).records != known.records:
             found = next_item(desk, renewed, wanted)
         page = (
             {**pages.item_page(found[0], found[1], wanted), "upcoming": found[2]} if found else {"item": None}

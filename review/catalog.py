@@ -2,7 +2,7 @@
 
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -14,7 +14,7 @@ from ..schemas.video import VideoRecord
 from ..store.decisions import DecisionLog
 from ..store.workspace import Workspace
 
-PATIENCE_S = 0.4
+QUICK_S = 0.3
 # Reading takes at most a fifth of the time, however often pages are opened.
 REST_PER_READING = 4
 
@@ -36,16 +36,20 @@ class Catalog:
         self._reader = ThreadPoolExecutor(1, thread_name_prefix="cluereel-catalog")
         self._lock = threading.Lock()
         self._renewal: Future[Reading] | None = None
-        self._rested_at = 0.0
+        self._rested_at = self._took_s = 0.0
         self.last = self._read()
 
-    def fresh(self) -> Reading:
-        """A new reading if it comes quickly. Otherwise the last one, while the new one goes on."""
+    @property
+    def renewing(self) -> bool:
+        return self._renewal is not None and not self._renewal.done()
+
+    def fresh(self, *, patient: bool = False) -> Reading:
+        """A new reading where those come quickly. Otherwise the last one, while the new one goes on."""
         with self._lock:
             if self._renewal is None or (self._renewal.done() and time.monotonic() >= self._rested_at):
                 self._renewal = self._reader.submit(self._read)
             renewal = self._renewal
-        return renewal.result() if wait([renewal], PATIENCE_S).done else self.last
+        return renewal.result() if patient or self._took_s < QUICK_S else self.last
 
     def close(self) -> None:
         self._reader.shutdown(wait=False, cancel_futures=True)
@@ -59,5 +63,6 @@ class Catalog:
         finished = sorted(done, key=lambda video_id: splits[video_id] != "test")
         status = read_status(self._workspace, list(records.values()))
         self.last = Reading(at, records, splits, finished, status)
-        self._rested_at = time.monotonic() + REST_PER_READING * (time.monotonic() - started)
+        self._took_s = time.monotonic() - started
+        self._rested_at = time.monotonic() + REST_PER_READING * self._took_s
         return self.last

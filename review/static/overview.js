@@ -1,12 +1,19 @@
 // The whole workspace at a glance.
 import { get } from "./api.js";
 import { bars, figure, histogram, ranked } from "./charts.js";
-import { card, h } from "./dom.js";
+import { card, fill, h } from "./dom.js";
 import { checkName, count, dollars, sum, words } from "./format.js";
 import { rejectedCard } from "./videos.js";
 
 export async function overviewPage() {
   const seen = await get("overview");
+  const element = h(".page", overview(seen));
+  // A large workspace is shown as it was last read, until it has been read again.
+  if (seen.renewing) get("overview", { patient: true }).then((renewed) => fill(element, overview(renewed)));
+  return { element };
+}
+
+function overview(seen) {
   const { funnel, streaming_funnel: streaming, states, length_edges_s: edges } = seen;
   const accepted = funnel.accepted + streaming.accepted;
   const costs = Object.entries(seen.cost_by_stage).map(([stage, spent]) => [stage, spent.cost_usd]);
@@ -15,8 +22,7 @@ export async function overviewPage() {
   );
   const where = `${seen.workspace} · read at ${new Date(seen.read_at).toLocaleTimeString()}`;
   const start = h("a.button.primary", { href: "#/queue" }, "Start reviewing");
-  const element = h(
-    ".page",
+  return [
     h(".row.spread", h("", h("h1", "Overview"), h("p.muted", where)), start),
     h(
       ".figures",
@@ -45,8 +51,7 @@ export async function overviewPage() {
       ),
       h(".gallery", seen.rejected.map(rejectedCard)),
     ],
-  );
-  return { element };
+  ];
 }
 
 function losses(counts, name) {
