@@ -28,7 +28,7 @@ def look_at_the_night(page, url, run, screenshot):
     tasks = page.get_by_role("tabpanel", name="Task Runs")
     tasks.get_by_role("textbox", name="All tags").fill("video")
     page.keyboard.press("Enter")
-    expect(tasks).to_contain_text("5 Task runs")
+    expect(tasks).to_contain_text("(1 Failed, 1 Rejected, 3 Completed)")
     for name, state in (("Harbour", "Failed"), ("Mime", "Rejected"), ("Market", "Completed")):
         expect(tasks.get_by_role("listitem").filter(has_text=name).first).to_contain_text(state)
     if screenshot:

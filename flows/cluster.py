@@ -6,6 +6,7 @@ machine, and each draws many videos from a board and runs them as a single proce
 
 import asyncio
 import os
+import socket
 import uuid
 from contextlib import ExitStack, suppress
 from typing import Any, Self
@@ -36,6 +37,7 @@ except ImportError:
 
 POLL_S = 0.25
 CLOSING_S = 60.0
+KNOCK_S = 15.0
 
 
 class Cluster:
@@ -82,8 +84,9 @@ class Cluster:
         settings = self._runtime.settings.run
         runner = RayTaskRunner(init_kwargs={"address": settings.ray_address, "log_to_driver": False})
         try:
+            await asyncio.to_thread(_knock, str(settings.ray_address))
             await asyncio.to_thread(self._exits.enter_context, runner)
-        except (ConnectionError, ValueError) as error:
+        except (OSError, ValueError) as error:
             raise UsageError(f"Cannot reach the Ray cluster at {settings.ray_address}: {error}") from None
         nodes = [node for node in ray.nodes() if node["Alive"]]
         _require_shared_services({node["NodeManagerHostname"] for node in nodes})
@@ -123,6 +126,15 @@ class Cluster:
         for waiting in self._open.values():
             if not waiting.done():
                 waiting.set_result(self._broken)
+
+
+def _knock(address: str) -> None:
+    """Ray itself keeps trying a wrong address for many minutes."""
+    if address != "auto":
+        host, _, port = address.rpartition(":")
+        if not port.isdigit() or int(port) > 65535 or "/" in host:
+            raise ValueError("run.ray_address is HOST:PORT of its head, or `auto`.")
+        socket.create_connection((host.strip("[]"), int(port)), KNOCK_S).close()
 
 
 def _require_shared_services(hosts: set[str]) -> None:

@@ -1,6 +1,7 @@
 """Runs on a two-node Ray cluster on loopback, with S3 and PostgreSQL, compared with a clean run."""
 
 import json
+import os
 import secrets
 import subprocess
 import sys
@@ -37,7 +38,11 @@ def ray_cluster(env):
         # Even with its statistics off, Ray would ask a cloud's metadata service where it runs unless this
         # file says so, and would report that they are off.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+        # A node dies unless its dashboard agent loads within 15 s, which a busy machine does not manage.
+        # Without this package Ray runs as its plain install does, with none of the dashboard's modules.
+        Path(home, "aiohttp_cors.py").write_text("raise ImportError")
         env = env | {
+            "PYTHONPATH": os.pathsep.join(filter(None, [home, os.environ.get("PYTHONPATH")])),
             "HOME": home,
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(),
@@ -46,6 +51,8 @@ def ray_cluster(env):
             "RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{free_port()}",
             "RAY_enable_worker_prestart": "0",
             "RAY_prestart_worker_first_driver": "0",
+            "RAY_raylet_start_wait_time_s": "300",
+            "RAY_worker_register_timeout_seconds": "300",
             "PYTHONUNBUFFERED": "1",
         }
 
@@ -53,7 +60,7 @@ def ray_cluster(env):
             log = Path(home, f"{ip}.log")
             command = [Path(sys.executable).with_name("ray"), "start", "--block", f"--node-ip-address={ip}"]
             command += ["--num-cpus=1", "--object-store-memory=100000000", "--disable-usage-stats"]
-            command += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
+            command += ["--min-worker-port=0", "--max-worker-port=0"]
             node = nodes.enter_context(
                 running([*command, *options], env, stdout=nodes.enter_context(log.open("w")), cwd=home)
             )
@@ -62,7 +69,13 @@ def ray_cluster(env):
             return node
 
         port = free_port()
-        start(HEAD, "--head", f"--port={port}", "--include-dashboard=false")
+        start(
+            HEAD,
+            "--head",
+            f"--port={port}",
+            f"--ray-client-server-port={free_port()}",
+            "--include-dashboard=false",
+        )
         yield f"{HEAD}:{port}", env, start(OTHER, f"--address={HEAD}:{port}")
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.ops.rig import CLUEREEL, billed, dataset, running, wait_for_requests
+from cluereel import api
+from cluereel.schemas.errors import UsageError
+from tests.ops.rig import CLUEREEL, SMALL, billed, dataset, free_port, running, wait_for_requests
 from tests.ops.stack import Stack
 
 pytestmark = pytest.mark.slow
@@ -33,3 +35,12 @@ def test_a_run_goes_on_while_the_prefect_server_restarts(clean, stack, standin, 
     assert process.returncode == 0 and "Traceback" not in output, output
     assert billed(standin) == clean.billed
     assert dataset(tmp_path / "workspace", tmp_path / "out") == clean.dataset
+
+
+@pytest.mark.parametrize(
+    ("address", "why"), [("127.0.0.1:{}", "refused"), ("ray://127.0.0.1:{}", "HOST:PORT")]
+)
+def test_a_wrong_address_is_refused(clean, standin, prefect_server, tmp_path, address, why):
+    pytest.importorskip("prefect_ray", reason="needs the extra `ray`")
+    with pytest.raises(UsageError, match=f"Cannot reach the Ray cluster.*{why}"):
+        api.run(clean.clips, tmp_path, SMALL | {"run.ray_address": address.format(free_port())})
