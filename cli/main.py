@@ -1,5 +1,7 @@
 """The `cluereel` command. Each subcommand is imported only when it runs, so that `--help` is instant."""
 
+import io
+import sys
 from importlib import import_module
 
 import click
@@ -46,3 +48,5 @@ def main() -> None:
     Exit status: 0 every video is done or rejected, 1 some failed, 2 wrong usage or settings,
     3 paused by budget or quota and resumable.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A title must not crash a terminal that cannot show it.

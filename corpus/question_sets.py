@@ -14,6 +14,7 @@ from ..schemas.judging import LETTERS
 from ..schemas.times import parse_time
 from .choices import plain
 from .question_rows import Row, question_rows
+from .tables import first_spelling
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".parquet", ".csv", ".tsv")
 MAX_FAULTS_NAMED = 5
@@ -36,6 +37,9 @@ def read_question_set(location: str | Path) -> QuestionFile:
     if not found.questions:
         raise UsageError(f"{path} holds no question that can be read. {' '.join(faults[:1])}".strip())
     _make_ids_unique(found.questions)
+    task_of = first_spelling()
+    for question in found.questions:
+        question.task = task_of(question.task)
     found.unreadable_rows = len(faults)
     found.notes = [f"Left out: {fault}" for fault in faults[:MAX_FAULTS_NAMED]]
     if len(faults) > MAX_FAULTS_NAMED:

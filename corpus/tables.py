@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -33,6 +34,12 @@ def read_text(path: str | Path) -> str:
     if text is None or "\0" in text:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.")
     return text
+
+
+def first_spelling() -> Callable[[str], str]:
+    """For a column of typed names: gives each as it was first spelt, so that `Tea` and `tea.` are one."""
+    seen: dict[str, str] = {}
+    return lambda name: seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
 
 
 def read_rows(

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...schemas.timeline import Happening, Timeline
 from ..subtitles import Cue, read_cues
-from ..tables import read_rows, read_text
+from ..tables import first_spelling, read_rows, read_text
 from .reading import Faults, Videos, span, text
 
 _COLUMNS = {
@@ -19,9 +19,11 @@ _LANGUAGE_SUFFIX = re.compile(r"(\.(descriptions|captions|subtitles))?(\.[a-z]{2
 
 
 def table(path: Path, faults: Faults) -> Videos:
+    name_of = first_spelling()
+
     def step(row: dict[str, Any]) -> tuple[str, Timeline]:
         event = Happening(kind="step", text=text(row["text"]), **span(row["start"], row["end"]))
-        return text(row["video"]), Timeline(events=[event])
+        return name_of(text(row["video"])), Timeline(events=[event])
 
     for line, row in read_rows(path, _COLUMNS, on_fault=lambda line, why: faults.note(f"line {line}", why)):
         yield from faults.one(f"line {line}", step, row)

@@ -214,3 +214,10 @@ def test_a_bad_row_is_named_and_the_rest_are_kept(tmp_path):
 def test_what_cannot_be_read_says_why(tmp_path, content, name, message):
     with pytest.raises(UsageError, match=message):
         read(tmp_path, content, name)
+
+
+def test_a_task_that_is_typed_in_two_ways_is_one(tmp_path):
+    found = read(
+        tmp_path, "task,question,A,B,answer\nColor,Who?,Red,Tan,A\ncolor.,Why?,Red,Tan,B\n", "set.csv"
+    )
+    assert [question.task for question in found.questions] == ["Color", "Color"]

@@ -138,7 +138,7 @@ def test_both_narration_layouts(tmp_path):
 
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     text = (
-        "My labels\n\nVideo;Start time;End time;Label\na.mp4;0:05;1m 2s;Whisk eggs\n;;;\na.mp4;70,5;80;Fry\n"
+        "My labels\n\nVideo;Start time;End time;Label\na.mp4;0:05;1m 2s;Whisk eggs\n;;;\nA.MP4;70,5;80;Fry\n"
     )
     summary, timelines = imported(tmp_path, "csv", text, "labels.csv")
     assert rows(timelines["a.mp4"]) == [(5, 62, "Whisk eggs"), (70.5, 80, "Fry")] and not summary.faults
