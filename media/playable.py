@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 import av
 import ffmpeg
+from av.error import FFmpegError
 
 from ..schemas.settings.media import MediaSettings
 from .decode import proxy_size
@@ -31,7 +32,7 @@ def browser_type(file: BinaryIO) -> str | None:
                 and container.duration
             )
             return _TYPES.get(container.format.name.partition(",")[0]) if plain else None
-    except (av.FFmpegError, OSError):
+    except (FFmpegError, OSError):
         return None
 
 
