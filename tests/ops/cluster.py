@@ -1,7 +1,6 @@
 """Runs on a two-node Ray cluster on loopback, with S3 and PostgreSQL, compared with a clean run."""
 
 import json
-import os
 import secrets
 import subprocess
 import sys
@@ -29,6 +28,7 @@ from tests.standin import StandIn
 
 # Ray swaps 127.0.0.1 for the machine's outer address, but leaves the rest of the loopback alone.
 HEAD, OTHER = "127.0.0.2", "127.0.0.3"
+START_TRIES = 3
 
 
 @contextmanager
@@ -38,11 +38,7 @@ def ray_cluster(env):
         # Even with its statistics off, Ray would ask a cloud's metadata service where it runs unless this
         # file says so, and would report that they are off.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
-        # A node dies unless its dashboard agent loads within 15 s, which a busy machine does not manage.
-        # Without this package Ray runs as its plain install does, with none of the dashboard's modules.
-        Path(home, "aiohttp_cors.py").write_text("raise ImportError")
         env = env | {
-            "PYTHONPATH": os.pathsep.join(filter(None, [home, os.environ.get("PYTHONPATH")])),
             "HOME": home,
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(),
@@ -51,7 +47,6 @@ def ray_cluster(env):
             "RAY_USAGE_STATS_REPORT_URL": f"http://127.0.0.1:{free_port()}",
             "RAY_enable_worker_prestart": "0",
             "RAY_prestart_worker_first_driver": "0",
-            "RAY_raylet_start_wait_time_s": "300",
             "RAY_worker_register_timeout_seconds": "300",
             "PYTHONUNBUFFERED": "1",
         }
@@ -60,22 +55,18 @@ def ray_cluster(env):
             log = Path(home, f"{ip}.log")
             command = [Path(sys.executable).with_name("ray"), "start", "--block", f"--node-ip-address={ip}"]
             command += ["--num-cpus=1", "--object-store-memory=100000000", "--disable-usage-stats"]
-            command += ["--min-worker-port=0", "--max-worker-port=0"]
-            node = nodes.enter_context(
-                running([*command, *options], env, stdout=nodes.enter_context(log.open("w")), cwd=home)
-            )
-            wait_until(lambda: "Ray runtime started" in log.read_text() or node.poll() is not None, "Ray")
-            assert node.poll() is None, log.read_text()
-            return node
+            command += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
+            # A node gives up unless its agent loads within 15 s, which a busy machine may not manage.
+            for _ in range(START_TRIES):
+                output = nodes.enter_context(log.open("w"))
+                node = nodes.enter_context(running([*command, *options], env, stdout=output, cwd=home))
+                if _has_started(node, log):
+                    return node
+            raise AssertionError(log.read_text())
 
         port = free_port()
-        start(
-            HEAD,
-            "--head",
-            f"--port={port}",
-            f"--ray-client-server-port={free_port()}",
-            "--include-dashboard=false",
-        )
+        head = "--head", "--include-dashboard=false", f"--ray-client-server-port={free_port()}"
+        start(HEAD, *head, f"--port={port}")
         yield f"{HEAD}:{port}", env, start(OTHER, f"--address={HEAD}:{port}")
 
 
@@ -114,6 +105,11 @@ def check(figures):
     assert figures["same_dataset"] and len(figures["videos_by_worker"]) == 2, figures
     assert figures["ledger_requests"] == figures["clean_requests"], figures
     assert figures["paid_twice"] <= figures["in_flight_at_kill"], figures
+
+
+def _has_started(node, log):
+    wait_until(lambda: "Ray runtime started" in log.read_text() or node.poll() is not None, "Ray")
+    return node.poll() is None
 
 
 def _watch(process, standin, env, midway, doomed):

@@ -17,7 +17,10 @@ from cluereel import api
 from tests.clips import make_clip
 from tests.standin import StandIn
 
-CLUEREEL = [sys.executable, "-P", "-c", "from cluereel.cli.main import main; main(prog_name='cluereel')"]
+# A shell's background jobs, of which the tests may be one, ignore Ctrl-C and pass that on.
+AT_A_TERMINAL = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+MAIN = "from cluereel.cli.main import main; main(prog_name='cluereel')"
+CLUEREEL = [sys.executable, "-P", "-c", f"{AT_A_TERMINAL}; {MAIN}"]
 # Every stage but clue mining runs, once, which needs a longer video.
 SMALL = {"models.preset": "gemini", "qa.per_video": 2, "spend.budget_usd": 10_000}
 
