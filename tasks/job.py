@@ -100,12 +100,14 @@ class Job:
         max_output_tokens: int,
         shared: Sequence[Part] = (),
         check: Callable[[Model], list[str]] = lambda _: [],
+        blemishes: Callable[[Model], list[str]] = lambda _: [],
         salvage: bool = False,
     ) -> Model:
         """Render the prompt after `shared`, and ask until `check` names no fault.
 
         When the attempts run out, raises VideoError, or with `salvage` returns the last reply that
-        parsed, of which the caller keeps the valid part.
+        parsed, of which the caller keeps the valid part. `blemishes` are asked about like faults, but
+        are not worth the video: the last attempt may have them.
         """
         parts = (*shared, self.prompts.render(prompt, **facts))
         attempts = self.settings.prompts.attempts
@@ -140,9 +142,10 @@ class Job:
                 continue
             cut_offs += reply.finish == "cut_off"
             candidate, faults = _parse(reply, kind)
+            is_last = attempt + 1 >= attempts
             if candidate is not None:
-                parsed, faults = candidate, check(candidate)
-            if parsed is not None and (not faults or (salvage and attempt + 1 >= attempts)):
+                parsed, faults = candidate, check(candidate) + ([] if is_last else blemishes(candidate))
+            if parsed is not None and (not faults or (salvage and is_last)):
                 return parsed
         raise VideoError("invalid_reply", f"{binding.name} gave no valid reply to {prompt}: {faults[0]}")
 

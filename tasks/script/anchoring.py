@@ -17,19 +17,22 @@ def coverage_faults(given: Sequence[str], wanted: Sequence[str]) -> list[str]:
 
 
 def anchoring_faults(where: str, text: str, claimed: Sequence[str], entities: Sequence[Entity]) -> list[str]:
-    """Prose may claim only known entities, and must call them by name."""
+    """Prose may claim only known entities, and never shows their ids."""
     known = {entity.id for entity in entities}
     faults = [f"{where} lists {id}, which is not in the entity list." for id in claimed if id not in known]
     if not text.strip():
         faults.append(f"{where} is empty.")
     if leaked := known.intersection(re.findall(r"\bE\d+\b", text)):
         faults.append(f"{where} has the id {min(leaked)} in its prose; use the entity's name.")
-    faults += [
+    return faults
+
+
+def unnamed_claims(where: str, text: str, claimed: Sequence[str], entities: Sequence[Entity]) -> list[str]:
+    return [
         f'{where} lists {entity.id} but never uses its exact name, "{entity.name}".'
         for entity in entities
         if entity.id in claimed and not _names(text, entity)
     ]
-    return faults
 
 
 def named_in(text: str, entities: Sequence[Entity]) -> list[str]:

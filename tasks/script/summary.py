@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...schemas.replies import SummaryReply
 from ...schemas.script import Entity, Span
 from ..job import Job, together
-from .anchoring import anchoring_faults
+from .anchoring import anchoring_faults, unnamed_claims
 from .windows import windows
 
 
@@ -19,6 +19,7 @@ async def summarise(job: Job, entities: Sequence[Entity]) -> str:
             shared=[job.media("both", window.start_s, window.end_s)],
             max_output_tokens=600,
             check=lambda reply: anchoring_faults("The summary", reply.text, reply.entities, entities),
+            blemishes=lambda reply: unnamed_claims("The summary", reply.text, reply.entities, entities),
         )
         return " ".join(reply.text.split())
 

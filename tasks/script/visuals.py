@@ -7,7 +7,7 @@ from ...schemas.replies import VisualsReply
 from ...schemas.requests import Part
 from ...schemas.script import Entity, Shot
 from ..job import Job, chunks, together
-from .anchoring import anchoring_faults, coverage_faults, named_in
+from .anchoring import anchoring_faults, coverage_faults, named_in, unnamed_claims
 from .windows import shifted
 
 
@@ -47,6 +47,9 @@ async def _describe(job: Job, group: Sequence[list[Shot]], entities: Sequence[En
         shared=shared,
         max_output_tokens=200 + sum(120 + round(25 * shot.duration_s) for shot in wanted),
         check=faults,
+        blemishes=lambda reply: [
+            claim for s in reply.shots for claim in unnamed_claims(s.id, s.text, s.entities, entities)
+        ],
     )
     texts = {shot.id: " ".join(shot.text.split()) for shot in reply.shots}
     return [

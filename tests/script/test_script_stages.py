@@ -134,3 +134,11 @@ async def test_a_long_video_goes_in_windows_that_share_one_entity_list(standin, 
     assert len({entity.name for entity in entities}) == len(entities)
     assert lines[-1].end_s > 88
     assert all(0 < second.start_s - first.start_s < 8 for first, second in pairwise(lines))
+
+
+async def test_a_paraphrased_name_is_asked_again_but_does_not_cost_the_video(standin, tmp_path):
+    standin.inject(lambda _: {"text": "Someone waves.", "entities": ["E1"]}, times=None, when="SummaryReply")
+    async with measured(tmp_path) as job:
+        assert await summarise(job, await list_entities(job)) == "Someone waves."
+    prompts = [call.prompt for call in standin.requests if call.title == "SummaryReply"]
+    assert ["never uses its exact name" in prompt for prompt in prompts] == [False, True, True]
