@@ -1,10 +1,9 @@
 """Runs on a two-node Ray cluster on loopback, with S3 and PostgreSQL, compared with a clean run."""
 
-import json
 import secrets
-import subprocess
 import sys
 import time
+from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -80,22 +79,22 @@ def cluster_runs(clean, stack, kills):
     with ray_cluster(stack.env | StandIn(port=port).env) as (address, env, other):
         for number, kill in enumerate(kills):
             workspace = ["-w", f"s3://cluereel/run-{number}"]
-            run = ["run", "s3://sources", *workspace, *flags(SMALL | {"run.ray_address": address}), "--json"]
+            run = ["run", "s3://sources", *workspace, *flags(SMALL | {"run.ray_address": address})]
             started = time.monotonic()
             with (
                 StandIn(1, port=port, keep=None) as standin,
-                running([*CLUEREEL, *run], env, stderr=subprocess.PIPE) as process,
+                psycopg.connect(env["CLUEREEL_DATABASE_URL"], autocommit=True) as database,
+                (log := stack.folder / "run.log").open("w") as output,
+                running([*CLUEREEL, *run], env, stdout=output) as process,
             ):
-                figures = _watch(process, standin, env, clean.billed.total() // 2, other if kill else None)
-                output, errors = process.communicate()
-            assert process.returncode == 0, errors + output
+                figures = _watch(process, database, other if kill else None, clean.billed.total())
+            assert process.returncode == 0, log.read_text()
             figures["wall_s"] = round(time.monotonic() - started)
             cluereel("export", "--format", "jsonl", "--out", out := stack.folder / "out", *workspace, env=env)
             yield figures | {
                 "killed": kill,
                 "same_dataset": exported(out) == clean.dataset,
                 "clean_requests": clean.billed.total(),
-                "summary_requests": json.loads(output)["requests"],
                 "ledger_requests": cluereel("status", *workspace, env=env)["requests"],
                 "paid_twice": (billed(standin) - clean.billed).total(),
             }
@@ -104,7 +103,8 @@ def cluster_runs(clean, stack, kills):
 def check(figures):
     assert figures["same_dataset"] and len(figures["videos_by_worker"]) == 2, figures
     assert figures["ledger_requests"] == figures["clean_requests"], figures
-    assert figures["paid_twice"] <= figures["in_flight_at_kill"], figures
+    assert figures["killed"] == (figures["in_flight_at_kill"] is not None), figures
+    assert figures["paid_twice"] <= (figures["in_flight_at_kill"] or 0), figures
 
 
 def _has_started(node, log):
@@ -112,30 +112,27 @@ def _has_started(node, log):
     return node.poll() is None
 
 
-def _watch(process, standin, env, midway, doomed):
-    """Waits until the run is midway and both workers hold videos, and then kills the doomed node."""
-    with psycopg.connect(env["CLUEREEL_DATABASE_URL"], autocommit=True) as database:
+def _watch(process, database, doomed, requests):
+    """Notes who works on what until the run ends. The doomed node dies some way into its own half."""
+    claimed, in_flight = defaultdict(set), None
 
-        def rows(query):
-            """Of the newest workspace, which is the one at work."""
-            newest = "SELECT nspname FROM pg_namespace WHERE nspname ^@ 'cluereel_' ORDER BY oid DESC"
-            return database.execute(query.format(database.execute(newest).fetchone()[0])).fetchall()
+    def rows(query, *values):
+        """Of the newest workspace, which is the one at work."""
+        newest = "SELECT nspname FROM pg_namespace WHERE nspname ^@ 'cluereel_' ORDER BY oid DESC"
+        schema = database.execute(newest).fetchone()
+        return database.execute(query.format(*schema), values).fetchall() if schema else []
 
-        def shares():
-            assert process.poll() is None, process.communicate()
-            if standin.totals().requests < midway:
-                return None
-            held = rows("SELECT pid, COUNT(*) FROM {0}.claims JOIN {0}.holders ON id = holder GROUP BY 1")
-            return len(held) == 2 and dict(held)
+    def count(what, table, pid):
+        its = f"SELECT {what} FROM {{0}}.{table} WHERE video_id = ANY(%s)"
+        return rows(its, [*claimed[pid]])[0][0] or 0
 
-        held, in_flight = wait_until(shares, "both workers to be at work", 3600), 0
-        if doomed:
-            [pid] = held.keys() & {child.pid for child in doomed.children(recursive=True)}
-            kill_tree(doomed)
-            its = f"JOIN {{0}}.holders h ON h.id = holder WHERE pid = {pid} AND state = 'open'"
-            # The other worker may already have noticed, and marked them as lost.
-            [(in_flight,)] = rows(
-                f"SELECT (SELECT COUNT(*) FROM {{0}}.reservations {its})"
-                " + (SELECT COUNT(*) FROM {0}.reservations WHERE state = 'lost')"
-            )
-    return {"videos_by_worker": sorted(held.values()), "in_flight_at_kill": in_flight}
+    while process.poll() is None:
+        for pid, video_id in rows("SELECT pid, video_id FROM {0}.claims JOIN {0}.holders ON id = holder"):
+            claimed[pid].add(video_id)
+        if doomed and in_flight is None:
+            for pid in claimed.keys() & {child.pid for child in doomed.children(recursive=True)}:
+                if count("SUM(requests)", "ledger", pid) > requests / 5:
+                    kill_tree(doomed)
+                    in_flight = count("COUNT(*)", "reservations", pid)
+        time.sleep(0.3)
+    return {"videos_by_worker": sorted(map(len, claimed.values())), "in_flight_at_kill": in_flight}
