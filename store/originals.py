@@ -5,8 +5,6 @@ import os
 import re
 from typing import Any
 
-import fsspec
-
 from ..schemas.video import VideoRecord
 from .workspace import Workspace
 
@@ -33,4 +31,6 @@ def download_names(workspace: Workspace, video_id: str) -> list[str]:
 
 
 def s3_filesystem() -> Any:
-    return fsspec.filesystem("s3", use_listings_cache=False)
+    from .s3 import S3
+
+    return S3()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import fsspec
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
 from ..schemas.errors import UsageError
 from ..schemas.questions import QuestionSet
@@ -21,6 +22,11 @@ from ..schemas.video import VideoRecord
 FORMAT_VERSION = 1
 MANIFEST = "workspace.json"
 Record = TypeVar("Record", bound=BaseModel)
+# s3fs would read *, ? and [ as a pattern.
+_S3_PREFIX = re.compile(r"s3://[\w.-]+(/[^*?\[]*)?")
+# Otherwise s3fs asks for the size first, which doubles the requests.
+_IN_ONE_REQUEST = {"max_concurrency": 1}
+_Manifest = RootModel[dict[str, Any]]
 
 
 class Workspace:
@@ -28,33 +34,43 @@ class Workspace:
 
     def __init__(self, location: str | Path) -> None:
         self.is_local = "://" not in str(location)
-        if not self.is_local and not str(location).startswith("s3://"):
-            raise UsageError(f"A workspace is a folder or an s3:// prefix, not {location}.")
+        self.fs: Any
         if self.is_local:
             self.location = self.root = str(Path(location).expanduser().resolve())
             self.fs = fsspec.filesystem("file")
-        else:
+        elif _S3_PREFIX.fullmatch(str(location)):
+            from .s3 import S3
+
             self.location = str(location).rstrip("/")
-            # Other processes write too, so a cached listing would be stale.
-            self.fs, self.root = fsspec.url_to_fs(self.location, use_listings_cache=False)
+            self.fs, self.root = S3(), self.location.removeprefix("s3://")
+        else:  # It may hold a password, so it is not repeated.
+            raise UsageError(
+                "A workspace is a folder, or s3://bucket/prefix without *, ? or [. "
+                "Credentials go in the AWS_ variables."
+            )
 
     @classmethod
     def open(cls, location: str | Path, *, create: bool = False) -> "Workspace":
         workspace = cls(location)
-        try:
-            manifest = workspace.manifest()
-            if not manifest and create:
-                workspace.remember(format_version=FORMAT_VERSION)
-        except (OSError, ValueError) as error:
-            raise UsageError(f"Cannot open the workspace {workspace.location}: {error}") from None
+        manifest = workspace.manifest()
         if not manifest and not create:
             raise UsageError(f"There is no workspace at {workspace.location}. `cluereel run` makes one.")
+        if not manifest:
+            try:
+                workspace.remember(format_version=FORMAT_VERSION)
+            except OSError as error:
+                raise UsageError(f"Cannot create the workspace {workspace.location}: {error}") from None
         if manifest.get("format_version", 0) > FORMAT_VERSION:
             raise UsageError(f"A newer Cluereel wrote {workspace.location}. Upgrade to open it.")
         return workspace
 
     def manifest(self) -> dict[str, Any]:
-        return json.loads(self.read_bytes(MANIFEST) or b"{}")
+        """Empty where there is no workspace. Every command reads this first, so it reports a wrong set-up."""
+        try:
+            stored = self.read(MANIFEST, _Manifest)
+        except OSError as error:
+            raise UsageError(f"Cannot open the workspace {self.location}: {error}") from None
+        return stored.root if stored else {}
 
     def remember(self, **entries: Any) -> None:
         self.write_bytes(MANIFEST, json.dumps({**self.manifest(), **entries}, indent=1).encode())
@@ -77,7 +93,9 @@ class Workspace:
 
     def read_bytes(self, path: str) -> bytes | None:
         try:
-            return Path(self.full(path)).read_bytes() if self.is_local else self.fs.cat_file(self.full(path))
+            if self.is_local:
+                return Path(self.full(path)).read_bytes()
+            return self.fs.cat_file(self.full(path), **_IN_ONE_REQUEST)
         except FileNotFoundError:
             return None
 
@@ -133,7 +151,8 @@ class Workspace:
         wanted = [self.full(path) for path in paths]
         for start in range(0, len(wanted), 256):
             page = wanted[start : start + 256]
-            for path, data in zip(page, self.fs.cat_ranges(page, None, None, on_error="return"), strict=True):
+            found = self.fs.cat_ranges(page, None, None, on_error="return", **_IN_ONE_REQUEST)
+            for path, data in zip(page, found, strict=True):
                 if isinstance(data, bytes):
                     yield self._parse(path, data, kind)
                 elif not isinstance(data, FileNotFoundError):

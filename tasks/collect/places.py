@@ -149,15 +149,13 @@ def _is_ours(folder: Path) -> bool:
 
 
 def _objects(key: str) -> Iterator[Place]:
-    from botocore.exceptions import BotoCoreError
-
     if not re.match(r"[\w.-]+(/|$)", key):
         raise UsageError("An S3 source is s3://bucket/prefix. Credentials go in the AWS_ variables.")
     if PurePosixPath(key).suffix.lower() in LIST_SUFFIXES:
         raise UsageError(f"A list file must be on disk. Download s3://{key} first.")
     try:
         found = s3_filesystem().find(key.rstrip("/"), detail=True)
-    except (OSError, BotoCoreError) as error:
+    except OSError as error:
         raise UsageError(f"Cannot list s3://{key}: {error}") from None
     workspaces = [name.removesuffix(MANIFEST) for name in found if name.endswith(f"/{MANIFEST}")]
     ours = tuple(prefix for prefix in workspaces if prefix != f"{key.rstrip('/')}/")

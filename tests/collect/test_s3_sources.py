@@ -1,5 +1,7 @@
 """Real s3fs against moto on loopback."""
 
+import socket
+
 import pytest
 from moto.server import ThreadedMotoServer
 
@@ -12,7 +14,8 @@ from cluereel.tasks.collect import content_ids
 from cluereel.tasks.collect.fetch import discard, fetch
 from cluereel.tasks.collect.sources import resolve_sources
 from cluereel.tasks.collect.urls import web_source
-from tests.factories import open_job
+from cluereel.tasks.doctor import check_setup
+from tests.factories import make_record, open_job
 
 
 @pytest.fixture
@@ -78,3 +81,50 @@ async def test_a_download_is_kept_in_a_workspace_on_s3(s3, site):
         )
         await discard(job)
         assert original(job.workspace, record) is None
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("no credentials", "AWS_ACCESS_KEY_ID"),
+        ("unreachable", "Could not connect"),
+        ("malformed endpoint", "Invalid endpoint"),
+        ("no bucket", "bucket does not exist"),
+    ],
+)
+def test_a_wrong_set_up_is_named_before_any_work(s3, cluereel, standin, tmp_path, monkeypatch, fault, cause):
+    (tmp_path / "a.mp4").write_bytes(b"a")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+        if fault == "no credentials":
+            for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+                monkeypatch.delenv(name)
+            for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
+                monkeypatch.setenv(name, str(tmp_path / "absent"))
+        elif fault != "no bucket":
+            scheme = "http://" if fault == "unreachable" else ""
+            monkeypatch.setenv("AWS_ENDPOINT_URL", f"{scheme}127.0.0.1:{closed.getsockname()[1]}")
+        type(s3).clear_instance_cache()
+        assert cause in cluereel("run", "a.mp4", "-w", "s3://absent/ws", status=2)
+
+
+def test_a_record_is_read_in_one_request(s3, monkeypatch):
+    workspace = Workspace.open("s3://sources/ws", create=True)
+    workspace.save_record(record := make_record())
+    call, methods = type(s3)._call_s3, []
+    monkeypatch.setattr(
+        type(s3), "_call_s3", lambda fs, method, *a, **k: methods.append(method) or call(fs, method, *a, **k)
+    )
+    assert (workspace.record("absent"), [*workspace.records()]) == (None, [record])
+    assert methods == ["get_object", "list_objects_v2", "get_object"]
+
+
+def test_doctor_notices_that_deleting_is_refused(s3, monkeypatch):
+    async def refused(*_, **__):
+        return []
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(s3), "_bulk_delete", refused)
+        verdicts = check_setup("s3://sources/ws", load_settings(overrides={"filter.reject_subtitles": False}))
+    assert "not deleted" in next(verdict.reason for verdict in verdicts if verdict.check == "storage")

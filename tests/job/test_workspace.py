@@ -29,3 +29,19 @@ def test_a_failed_write_leaves_the_old_content(tmp_path):
 def test_no_path_leaves_the_workspace(tmp_path):
     with pytest.raises(ValueError, match="leaves"):
         Workspace.open(tmp_path, create=True).script("../..")
+
+
+@pytest.mark.parametrize("text", ["", "{x", "[1]"])
+def test_a_damaged_manifest_is_named_and_kept(tmp_path, cluereel, text):
+    (manifest := tmp_path / "workspace.json").write_text(text)
+    assert "workspace.json" in cluereel("run", manifest, "-w", tmp_path, status=2)
+    assert manifest.read_text() == text
+
+
+@pytest.mark.parametrize(
+    "location", ["s3://key:sesame@bucket/a", "ftp://me:sesame@host", "s3://", "s3://b/[1]"]
+)
+def test_a_location_that_cannot_work_is_refused_without_its_secret(location):
+    with pytest.raises(UsageError, match="s3://bucket/prefix") as caught:
+        Workspace(location)
+    assert "sesame" not in str(caught.value)
