@@ -108,7 +108,8 @@ class Batches:
                 try:
                     return await backend.submit_batch(job.label, requests)
                 except Transient as error:
-                    if error.maybe_billed and (name := await self._find(job)):
+                    # Even a 5xx may come after the job was made.
+                    if not isinstance(error, RateLimited) and (name := await self._find(job)):
                         return name
                     pause_s = retries.pause_s(error)
                     if isinstance(error, RateLimited):

@@ -13,7 +13,7 @@ from ...schemas.errors import CluereelError, VideoError
 from ...schemas.requests import Media, Reply, Request
 from ..backend import Blob, MediaLoader, Transient
 from ..connections import redact
-from .errors import NotFound, StoreFull, calling
+from .errors import FileGone, NotFound, StoreFull, calling
 from .files import TRANSFER_TIMEOUT_S, FileStore, Upload
 from .jobs import BETA, is_open, list_jobs
 from .marks import Marks
@@ -64,7 +64,10 @@ class Batches:
             return {}
         if is_open(job):
             return None
-        results = await self._results(job.dest or types.BatchJobDestination())
+        try:
+            results = await self._results(job.dest or types.BatchJobDestination())
+        except (FileGone, NotFound):  # Waiting would not bring the file of replies back.
+            results = []
         await self._store.delete_marked(self._marks.for_batch(str(job.display_name)))
         if problems := [result.get("error") for result in results if not result.get("response")]:
             log.warning("%d requests of %s failed, such as: %s", len(problems), name, redact(problems[0]))

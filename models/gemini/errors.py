@@ -66,7 +66,7 @@ def classify(code: int, body: Any) -> Exception:
     if code == 402 or (code == 429 and "credits are depleted" in message):
         return Paused("credit", f"The Gemini account has no credit left. {said}")
     if code == 429:
-        return _classify_quota(details, said)
+        return _classify_quota(details, said, says_zero="limit: 0," in str(error.get("message")))
     if code in (408, 409, 499) or code >= 500:
         return Transient(said, maybe_billed=code in (499, 504))
     if re.search(r"\bFile \S+ (or it may not exist|is not in an ACTIVE|not exist|not found)", message):
@@ -86,21 +86,26 @@ def classify(code: int, body: Any) -> Exception:
     return VideoError("too_long" if too_long else "refused", said)
 
 
-def _classify_quota(details: list[dict[str, Any]], said: str) -> Exception:
-    """By quota id alone: the suggested delay is short for a daily quota and endless for a full store."""
+def _classify_quota(details: list[dict[str, Any]], said: str, *, says_zero: bool) -> Exception:
+    """By quota id: the suggested delay is short for a daily quota and endless for a full store."""
     quotas = {
-        str(violation.get("quotaId")): str(violation.get("quotaValue", ""))
+        # A value of zero is left out, and shows only in the message.
+        str(violation.get("quotaId")): str(violation.get("quotaValue", "0" if says_zero else ""))
         for detail in details
         for violation in detail.get("violations", [])
     }
     if any("FileStorageBytes" in quota for quota in quotas):
         return StoreFull(said)
+    # A model that the project may not use at all violates its daily quota too.
+    if closed := next((q for q, value in quotas.items() if value == "0" and "PerDay" not in q), None):
+        return UsageError(
+            f"This Gemini project has no quota for the model ({closed}). "
+            "Turn on billing, or choose another with --set models.ROLE.name=NAME."
+        )
     if daily := next((quota for quota in quotas if "PerDay" in quota), None):
         return Paused(
             "quota", f"Gemini's daily quota is used up ({daily}). It resets at midnight Pacific time."
         )
-    if closed := next((quota for quota, value in quotas.items() if value == "0"), None):
-        return UsageError(f"This Gemini project has no quota for the model ({closed}). {said}")
     delays = (re.fullmatch(r"(\d+(?:\.\d+)?)s", str(detail.get("retryDelay"))) for detail in details)
     limits = {quota: int(value) for quota, value in quotas.items() if value.isdigit()}
     return RateLimited(

@@ -8,7 +8,8 @@ from cluereel.models.backend import BatchBackend, Transient
 from cluereel.models.gemini import batches
 from cluereel.schemas.errors import VideoError
 from tests.models.harness import Remark, open_rig
-from tests.standin import StandIn
+from tests.standin import Canned, StandIn
+from tests.standin.refusals import missing_file
 
 
 @pytest.fixture(params=["inline", "file"])
@@ -60,6 +61,13 @@ async def test_an_expired_or_forgotten_job_has_no_replies(rig):
     name = await rig.backend.submit_batch("job", [rig.request(rig.media(), "Watch")])
     assert await rig.backend.poll_batch(name) == await rig.backend.poll_batch("batches/forgotten") == {}
     assert rig.standin.files == []
+
+
+@pytest.mark.parametrize("rig", ["file"], indirect=True)
+async def test_a_job_whose_file_of_replies_is_gone_is_not_waited_on(rig):
+    name = await rig.backend.submit_batch("job", [rig.request("Read")])
+    rig.standin.inject(Canned(403, missing_file("batch-1").body), on="batch_download")
+    assert await rig.backend.poll_batch(name) == {}
 
 
 async def test_a_lost_proxy_does_not_hold_up_the_pool(rig):

@@ -15,7 +15,7 @@ from cluereel.schemas.requests import Usage
 from tests.models.harness import open_rig
 from tests.shared import shared
 from tests.standin import Canned
-from tests.standin.refusals import REQUESTS_PER_MINUTE, exhausted
+from tests.standin.refusals import REQUESTS_PER_DAY, REQUESTS_PER_MINUTE, exhausted
 
 # Finish, the service's word for it, and input, cached, output and thinking tokens.
 REPLIES = {
@@ -97,7 +97,7 @@ async def test_a_daily_quota_pauses_despite_a_short_delay(rig):
 
 
 async def test_a_quota_of_zero_is_not_waited_on(rig):
-    rig.standin.inject(Canned(429, exhausted({REQUESTS_PER_MINUTE: 0}, 5).body))
+    rig.standin.inject(Canned(429, exhausted({REQUESTS_PER_DAY: 0, REQUESTS_PER_MINUTE: 0}, 5).body))
     with pytest.raises(UsageError, match="no quota"):
         await rig.ask()
 

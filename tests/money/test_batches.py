@@ -68,7 +68,7 @@ async def test_a_job_submitted_just_before_a_kill_is_found_even_on_another_tier(
     assert (gemini.totals().batches, gemini.totals().requests) == (1, 2)
 
 
-@pytest.mark.parametrize("fault", ["lost", "reset", "503"])
+@pytest.mark.parametrize("fault", ["lost", "reset", "503", "late_500"])
 async def test_a_submission_without_an_answer_makes_one_job(gemini, tmp_path, fault):
     gemini.inject(fault, on="batch_create")
     async with open_dispatcher(tmp_path, tier="batch") as dispatcher:

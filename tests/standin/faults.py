@@ -14,12 +14,16 @@ REFUSALS = {
     "503": lambda: Refusal(503, "UNAVAILABLE", "The model is overloaded. Please try again later."),
 }
 # `reset` drops the connection before any work. `lost` drops it, and `hang` keeps it, after billed work.
-CONNECTION_FAULTS = {"reset", "lost", "hang"}
+# `late_500` is an error that comes after the work.
+CONNECTION_FAULTS = {"reset", "lost", "hang", "late_500"}
 # HTTP 200 all the same. `thinking` spends the whole output limit on thought.
 REPLY_FAULTS = {"blocked", "empty", "cut_off", "thinking", "not_json"}
 KINDS = {*REFUSALS, *CONNECTION_FAULTS, *REPLY_FAULTS, "failed"}
 # `failed` applies to `processing` (of an upload) and to `batch_run` (a whole job).
-TARGETS = {"generate", "upload", "processing", "delete", "batch_create", "batch_run", "batch_poll"}
+TARGETS = {
+    *("generate", "upload", "processing", "delete"),
+    *("batch_create", "batch_run", "batch_poll", "batch_download"),
+}
 
 
 @dataclass(frozen=True)

@@ -43,11 +43,16 @@ def missing_file(file_id):
 
 
 def exhausted(quotas, delay_s):
-    """`quotas` maps the id of each violated quota to its value."""
-    violations = [{"quotaId": quota_id, "quotaValue": str(value)} for quota_id, value in quotas.items()]
+    """`quotas` maps the id of each violated quota to its value. Gemini leaves out a value of zero."""
+    violations = [
+        {"quotaId": quota_id, **({"quotaValue": str(value)} if value else {})}
+        for quota_id, value in quotas.items()
+    ]
     details = [
         {"@type": _RPC + "QuotaFailure", "violations": violations},
         {"@type": _RPC + "RetryInfo", "retryDelay": f"{round(delay_s, 3)}s"},
     ]
     message = "You exceeded your current quota, please check your plan and billing details."
+    for quota_id, value in quotas.items():
+        message += f"\n* Quota exceeded for metric: {quota_id}, limit: {value}, model: gemini"
     return Refusal(429, "RESOURCE_EXHAUSTED", message, details)

@@ -117,6 +117,8 @@ class Service:
             await asyncio.sleep(0.2)
         if fault in ("hang", "lost"):
             raise _Interrupted
+        if fault == "late_500":
+            raise REFUSALS["500"]()
 
     async def _serve(self, prompt, request):
         fault = self._before(self.faults.for_prompt(prompt))
@@ -164,6 +166,7 @@ class Service:
         return {}
 
     async def _download(self, request):
+        self._before(self.faults.scripted("batch_download"))
         return web.Response(body=self.batches.get(request.match_info["id"]).results)
 
     async def _create_batch(self, request):
