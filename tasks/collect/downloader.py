@@ -40,18 +40,16 @@ class Downloader:
         # Look-ups have their own queue, or the first download would wait behind hundreds of them.
         self._turns = {download: asyncio.Semaphore(workers) for download in (False, True)}
         self._threads = ThreadPoolExecutor(2 * workers, "cluereel-download")
-        self._offers: dict[Any, tuple[float, Offer]] = {}
+        self._offers: dict[Any, Offer] = {}
         self._most_offers = settings.run.videos_in_flight
 
     async def offer(self, source: Source, settings: Settings) -> Offer:
         key = (source.id, choice_inputs(settings))
-        expiry, offer = self._offers.pop(key, (0, None))
-        if offer is None or expiry < time.monotonic():
+        offer = self._offers.pop(key, None)
+        if offer is None or _is_stale(offer):
             url = full_url(source)
-            info = await self._in_turn(url, lambda: self._client.extract_video(url), download=False)
-            offer = make_offer(info, settings.filter)
-            expiry = time.monotonic() + OFFER_LIFE_S
-        self._offers[key] = expiry, offer
+            offer = await self._in_turn(url, lambda: self._look_up(source, settings), download=False)
+        self._offers[key] = offer
         if len(self._offers) > self._most_offers:
             del self._offers[next(iter(self._offers))]
         return offer
@@ -62,8 +60,10 @@ class Downloader:
         cancel = threading.Event()
 
         def work() -> T:
+            # The turn may have come hours after the look-up.
+            fresh = self._look_up(source, settings) if _is_stale(offer) else offer
             with scratch_folder() as scratch:
-                return keep(self._assemble(offer, scratch, settings, cancel))
+                return keep(self._assemble(fresh, scratch, settings, cancel))
 
         try:
             return await self._in_turn(source.location, work, download=True)
@@ -85,6 +85,9 @@ class Downloader:
             )
         except (VideoError, ValueError):
             return None
+
+    def _look_up(self, source: Source, settings: Settings) -> Offer:
+        return make_offer(self._client.extract_video(full_url(source)), settings.filter)
 
     async def _in_turn(self, url: str, work: Callable[[], T], *, download: bool) -> T:
         async with self._turns[download]:
@@ -112,6 +115,10 @@ class Downloader:
             suffix = f".{picture.get('ext')}".lower()
             return parts[0].rename(scratch / f"original{suffix if suffix in VIDEO_SUFFIXES else '.mp4'}")
         return _join(parts, offer.streams, settings)
+
+
+def _is_stale(offer: Offer) -> bool:
+    return time.monotonic() - offer.made_s > OFFER_LIFE_S
 
 
 def _join(parts: list[Path], streams: list[Info], settings: Settings) -> Path:

@@ -1,5 +1,6 @@
 """Reads list files: one source a line, or a table with a column of sources."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +25,7 @@ _FACTS = {
 }
 
 
-@dataclass
+@dataclass(slots=True)
 class Row:
     line: int
     value: str = ""
@@ -32,13 +33,18 @@ class Row:
     fault: str | None = None
 
 
-def read_list(path: Path, headings: Sequence[str] = SOURCE_COLUMNS) -> list[Row]:
+def read_list(path: Path, headings: Sequence[str] = SOURCE_COLUMNS, most: float = math.inf) -> list[Row]:
     """A faulty row comes back with its `fault`. A file with no usable row raises UsageError."""
     rows: list[Row] = []
+
+    def add(row: Row) -> None:
+        if len(rows) >= most:
+            raise UsageError(f"{path} has more than {most:,} rows. Split it over runs.")
+        rows.append(row)
+
     if path.suffix.lower() in TEXT_SUFFIXES:
-        rows = [
-            Row(line, re.split(r"\s#\s", value)[0].strip()) for line, value in plain_lines(read_text(path))
-        ]
+        for line, value in plain_lines(read_text(path)):
+            add(Row(line, re.split(r"\s#\s", value)[0].strip()))
         if rows and rows[0].value.lower() in headings and not (path.parent / rows[0].value).exists():
             del rows[0]
     else:
@@ -47,13 +53,13 @@ def read_list(path: Path, headings: Sequence[str] = SOURCE_COLUMNS) -> list[Row]
             path,
             columns,
             bare_column=headings[0],
-            on_fault=lambda line, why: rows.append(Row(line, fault=why)),
+            on_fault=lambda line, why: add(Row(line, fault=why)),
         ):
             value = cells.get(headings[0])
             if isinstance(value, str):
-                rows.append(Row(line, value, dict(_facts(cells))))
+                add(Row(line, value, dict(_facts(cells))))
             else:
-                rows.append(Row(line, fault=f"it has no text under any of {', '.join(headings)}."))
+                add(Row(line, fault=f"it has no text under any of {', '.join(headings)}."))
     if not rows:
         raise UsageError(f"{path} lists nothing.")
     if all(row.fault for row in rows):

@@ -1,7 +1,8 @@
 """From yt-dlp's metadata: what to download, which captions are the original's, and whether to bother."""
 
 import math
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel
@@ -46,6 +47,7 @@ class Offer:
     listing: Listing
     streams: list[Info]  # Picture, then sound where that is separate.
     captions: Info | None
+    made_s: float = field(default_factory=time.monotonic)
 
 
 def make_offer(info: Info, wanted: FilterSettings) -> Offer:

@@ -78,9 +78,8 @@ class Places:
         elif not path.is_dir():
             raise UsageError(f"{path} is neither a regular file nor a folder.")
         else:
-            skipped_before = any(
-                opened.startswith(os.path.realpath(path) + os.sep) for opened in self._opened
-            )
+            inside = os.path.realpath(path) + os.sep
+            skipped_before = any(opened.startswith(inside) for opened in self._opened)
             files = [Place("file", file) for file in self._scan(path)]
             if not files and not skipped_before:
                 raise UsageError(f"There is no video file ({' '.join(sorted(VIDEO_SUFFIXES))}) in {path}.")
@@ -92,7 +91,7 @@ class Places:
         self._opened.add(os.path.realpath(path))
         # The reference keeps its list in pre_files/, with paths from the folder above.
         bases = [path.parent, *([path.parent.parent] if path.parent.name == "pre_files" else []), Path()]
-        for row in read_list(path):
+        for row in read_list(path, most=MAX_PLACES):
             try:
                 if row.fault:
                     raise UsageError(row.fault)

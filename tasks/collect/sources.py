@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from ...schemas.digest import digest
-from ...schemas.errors import CausedError, Paused
+from ...schemas.errors import CausedError, Paused, VideoError
 from ...schemas.settings import Settings
 from ...schemas.video import Source
 from ...store.originals import s3_filesystem
@@ -80,13 +80,11 @@ class _Resolver:
             fault = f"The name of {location} is not UTF-8. Rename it."
         if not fault:
             try:
-                video_id = (
-                    self.ids.of_object(s3_filesystem(), place.s3_facts)
-                    if place.s3_facts
-                    else self.ids.of_file(Path(location))
-                )
+                video_id = self._content_id(place)
             except OSError as error:
                 fault = f"Cannot read {location}: {error.strerror or error}."
+            except VideoError as error:
+                fault = error.message
             else:
                 facts = {"title": tidy(PurePosixPath(location).stem), **place.facts}
                 yield Source(id=video_id, location=location, kind=place.kind, **facts)
@@ -94,6 +92,13 @@ class _Resolver:
         yield Source(
             id=unread_prefix + digest(location, length=8), location=location, kind=place.kind, fault=fault
         )
+
+    def _content_id(self, place: Place) -> str:
+        """The size is judged first, since hashing reads the whole file."""
+        path, stored, most_gb = Path(place.location), place.s3_facts, self.settings.media.max_file_gb
+        if (stored["size"] if stored else path.stat().st_size) > most_gb * 1e9:
+            raise VideoError("too_large", f"{place.location} is larger than media.max_file_gb, {most_gb:g}.")
+        return self.ids.of_object(s3_filesystem(), stored) if stored else self.ids.of_file(path)
 
     def _on_the_web(self, place: Place) -> Iterator[Source]:
         from .playlists import list_videos

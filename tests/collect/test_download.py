@@ -14,7 +14,7 @@ from cluereel.schemas.errors import Paused, Rejected, UsageError, VideoError
 from cluereel.schemas.settings.load import changed
 from cluereel.schemas.video import Source, VideoRecord
 from cluereel.store.originals import original
-from cluereel.tasks.collect import urls
+from cluereel.tasks.collect import downloader, urls
 from cluereel.tasks.collect.blocklist import Blocklist
 from cluereel.tasks.collect.fetch import captions, discard, fetch, inspect
 from cluereel.tasks.collect.footage import blocked_footage
@@ -174,6 +174,20 @@ async def test_videos_that_wait_for_their_turn_hold_no_thread(site, job_for):
         assert threading.active_count() < before + 40 and not site.requests
         for task in waiting:
             task.cancel()
+
+
+async def test_an_address_that_expired_while_it_waited_is_looked_up_again(site, job_for, monkeypatch):
+    def wait_for_hours(*_, download):
+        if download:
+            (site.folder / "a.mp4").rename(site.folder / "signed-anew.mp4")
+            site.add("a", file="signed-anew.mp4")
+            monkeypatch.setattr(downloader, "OFFER_LIFE_S", 0)
+        return 0
+
+    monkeypatch.setattr(Pacer, "book", wait_for_hours)
+    async with job_for(site.add("a")) as job:
+        await inspect(job)
+        assert (await fetched(job)).read_bytes() == (site.folder / "signed-anew.mp4").read_bytes()
 
 
 def test_each_site_is_paced_on_its_own_and_platforms_more_slowly():

@@ -8,7 +8,7 @@ from cluereel.schemas.errors import UsageError
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.video import VideoRecord
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.collect import content_ids
+from cluereel.tasks.collect import content_ids, places
 from cluereel.tasks.collect.sources import resolve_sources
 from cluereel.tasks.collect.urls import public, url_id
 
@@ -127,6 +127,19 @@ def test_lists_nest_three_deep_and_may_name_each_other(tmp_path, resolve):
     sources = resolve(tmp_path / "1.txt")
     assert titles(sources) == ["1", "2", "3", "fault"]
     assert "nested 3 deep" in sources[-1].fault
+
+
+@pytest.mark.parametrize(("name", "row"), [("a.txt", "a.mp4"), ("a.csv", "a.mp4"), ("a.jsonl", "{")])
+def test_a_list_is_read_no_further_than_the_most_videos(tmp_path, resolve, monkeypatch, name, row):
+    monkeypatch.setattr(places, "MAX_PLACES", 3)
+    with pytest.raises(UsageError, match="more than 3 rows"):
+        resolve(write(tmp_path / name, f"{row}\n" * 4))
+
+
+def test_a_file_that_is_too_large_fails_alone_without_being_read(tmp_path, resolve, monkeypatch):
+    monkeypatch.setattr(content_ids, "hash_file", lambda _: pytest.fail("hashed"))
+    [source] = resolve(write(tmp_path / "a.mp4", "x" * 1001), media={"max_file_gb": 1e-6})
+    assert "media.max_file_gb" in source.fault
 
 
 def test_a_name_that_is_not_utf8_fails_alone(tmp_path, resolve):
