@@ -33,6 +33,8 @@ _SMALLEST = {"qa.per_video": 1, "qa.tasks": ["fine_grained_perception"], "checks
 async def check_roles(settings: Settings) -> tuple[list[Verdict], float]:
     """A verdict for each role, and what it all cost."""
     settings = changed(settings, _SMALLEST | {"checks.media_share": 0})
+    if settings.spend.tier == "batch":  # A job may take a day.
+        settings = changed(settings, {"spend.tier": "standard"})
     roles: dict[str, Callable[[Job], Awaitable[str]]] = {
         "hear": _hear,
         "see": _see,

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from .offers import Listing
 
 _CREATIVE_COMMONS = re.compile(r"creative ?commons|\bcc[ _-]?(by|0)", re.IGNORECASE)
-_NOT_SPEECH = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|♪[^♪]*♪?|>>")
 
 
 async def inspect(job: Job) -> list[Verdict]:
@@ -71,17 +70,16 @@ async def fetch(job: Job) -> AsyncIterator[Path]:
 
 
 async def captions(job: Job) -> Transcript | None:
-    """The words of the source's own captions in the spoken language. None if it has none."""
+    """The source's own captions in the spoken language. None if it has none."""
     source = job.record.source
     if source.kind != "url" or not (listing := await _listing(job)).has_captions:
         return None
 
     async def download() -> Transcript:
         cues = await _downloader(job).cues(source, job.settings) or []
-        spoken = [(cue, text) for cue in cues if (text := " ".join(_NOT_SPEECH.sub(" ", cue.text).split()))]
         lines = [
-            Line(id=f"L{number}", start_s=cue.start_s, end_s=cue.end_s, text=text)
-            for number, (cue, text) in enumerate(spoken, 1)
+            Line(id=f"L{number}", start_s=cue.start_s, end_s=cue.end_s, text=cue.text)
+            for number, cue in enumerate(cues, 1)
         ]
         return Transcript(language=listing.language if cues else None, lines=lines)
 

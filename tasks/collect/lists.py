@@ -78,6 +78,6 @@ def _facts(cells: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def tidy(value: Any) -> str:
-    """Outside text as one short printable line."""
+    """Outside text as one short printable line. Joiners stay, as Persian spelling and emoji need them."""
     text = str(value)[:300] if isinstance(value, str | int) else ""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return " ".join("".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text).split())

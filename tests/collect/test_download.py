@@ -22,6 +22,7 @@ from cluereel.tasks.collect.pacing import Pacer
 from cluereel.tasks.collect.sources import resolve_sources
 from cluereel.tasks.collect.urls import web_source
 from cluereel.tasks.filter.measure import measure
+from cluereel.tasks.filter.speech import speech_verdicts
 from tests.clips import make_clip
 from tests.factories import open_job
 from tests.video_site import VideoSite
@@ -248,8 +249,9 @@ async def test_captions_in_the_spoken_language_become_the_transcript(site, job_f
     manifest = site.folder / "s/index.mpd"
     manifest.write_text(manifest.read_text().replace("</Period>", track))
     async with job_for(url) as job:
-        (line,) = (await captions(job)).lines
-        assert (line.start_s, line.text) == (2, "Mind the oven.")
+        heard = await captions(job)
+        assert (heard.lines[-1].start_s, heard.lines[-1].text) == (2, ">> Mind the oven.")
+        assert speech_verdicts(heard, 1, job.settings.filter)[-1].value == 3  # Music is no word.
     async with job_for(site.add("plain")) as job:
         assert await captions(job) is None
 

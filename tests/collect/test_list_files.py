@@ -1,10 +1,11 @@
-"""Blocklists and keyword files, as people and benchmarks save them."""
+"""Lists, blocklists and keyword files, as people and benchmarks save them."""
 
 import pytest
 
 from cluereel.schemas.errors import UsageError
 from cluereel.tasks.collect.blocklist import Blocklist
 from cluereel.tasks.collect.keywords import read_keywords
+from cluereel.tasks.collect.lists import read_list
 from cluereel.tasks.collect.urls import web_source
 
 
@@ -49,3 +50,8 @@ def test_several_keywords_on_one_line_are_not_searched_as_one(tmp_path):
     (path := tmp_path / "a.txt").write_text("street food, sailing\n")
     with pytest.raises(UsageError, match=r"line 1.*one keyword a line"):
         read_keywords(path)
+
+
+def test_a_title_keeps_its_joiners_and_loses_control_characters(tmp_path):
+    (path := tmp_path / "a.csv").write_text("path,title\na.mp4,👩\u200d🔬\x1bLab\n", encoding="utf-8")
+    assert read_list(path)[0].facts["title"] == "👩\u200d🔬 Lab"

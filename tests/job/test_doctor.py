@@ -11,7 +11,8 @@ def doctor(tmp_path, *words):
 
 
 def test_live_tries_every_role_and_leaves_nothing_behind(standin, tmp_path):
-    status, checks = doctor(tmp_path, "--live", "--set", "filter.reject_subtitles=false")
+    nightly = ["--set", "filter.reject_subtitles=false", "--set", "spend.tier=batch"]
+    status, checks = doctor(tmp_path, "--live", *nightly)
     assert status == 0 and list(checks)[-4:] == ["hear", "see", "write", "judge"]
     billed = standin.totals()
     assert {"SoundsReply", "SummaryReply", "DraftsReply", "AnswersReply"} <= set(billed.by_title)
