@@ -12,7 +12,7 @@ from benchmarks import footage
 from cluereel import api
 from cluereel.flows.server import prefect_api
 from tests.clips import run_ffmpeg
-from tests.standin import StandIn, author_qa
+from tests.standin import StandIn, author_check, author_qa
 
 # The reference's code on a 120 s 720p video, against a loopback server with replies of the same size.
 REFERENCE = {"tokens": 205_000, "requests": 58, "megabytes": 79, "sequence": 12, "usd": 0.44}
@@ -39,6 +39,7 @@ def measure(seconds):
     video = film(seconds)
     plain, written = metered(video, {"checks.enabled": False}, LATENCY_S)
     flex, _ = metered(video, {"checks.enabled": False, "spend.tier": "flex"})
+    author_check.forget()
     author_qa.FLAWED["share"] = 0.37  # Ordering drafts are never flawed, so this is a third of all.
     checked, funnel = metered(video, {})
     author_qa.FLAWED["share"] = 0

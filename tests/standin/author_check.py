@@ -33,6 +33,12 @@ def remember(question, answer):
     _INTENDED[_plain(question)][answer] = None
 
 
+def forget():
+    """Before the same questions are written again with other answers."""
+    _INTENDED.clear()
+    _ANSWERED.clear()
+
+
 @author("AnswersReply")
 def answers(prompt, schema, media):
     passages = [
