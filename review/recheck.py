@@ -9,14 +9,14 @@ from ..schemas.questions import Item
 from ..schemas.script import Script
 from ..schemas.streaming import UNABLE
 from ..schemas.timeline import Labels, Timeline
-from ..tasks.check.gate import gate
+from ..tasks.check.gate import decided, gate
 from ..tasks.check.rules import distinct_options, not_repeated
 from ..tasks.check.trials import Trial
 from ..tasks.check.views import blind_view
 from ..tasks.job import Job
 from ..tasks.start import require_usable
 from ..tasks.stream.captions import caption_frames
-from ..tasks.stream.checking import checked, checked_by_code, decided
+from ..tasks.stream.checking import checked, checked_by_code
 from ..tasks.stream.definitions import has_writer
 from ..tasks.stream.recipes import wants_frames
 from ..tasks.stream.timing import trials_for

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from .script import EntityKind
 
 
-class TimedText(BaseModel):
+class TimedText(BaseModel, coerce_numbers_to_str=True):
     start: str
     end: str
     text: str

@@ -27,9 +27,9 @@ async def gate(
 ) -> list[Item]:
     """Each item back, in order, with its state and checks. None may repeat one of `earlier`."""
     settings = job.settings.checks
-    items = [item if item.id else item.identified() for item in items]
+    items = [(item if item.id else item.identified()).model_copy(update={"checks": []}) for item in items]
     if not settings.enabled or not items:
-        return [_decided(item, []) for item in items]
+        return [decided(item) for item in items]
     if trials is None:
         if script is None:
             raise ValueError("The standard trials need a script.")
@@ -42,7 +42,7 @@ async def gate(
             standing.append(item)
             case.waiting = list(trials(item))
     await _try_all(job, cases, settings)
-    return [_decided(case.item, case.verdicts) for case in cases]
+    return [decided(case.item, *case.verdicts) for case in cases]
 
 
 @dataclass
@@ -109,7 +109,9 @@ async def _try_all(job: Job, cases: list[_Case], settings: CheckSettings) -> Non
             running.tell(said)
 
 
-def _decided(item: Item, verdicts: list[Verdict]) -> Item:
-    outcomes = {verdict.outcome for verdict in verdicts}
+def decided(item: Item, *verdicts: Verdict) -> Item:
+    """The item with these verdicts added, in the state that all of its verdicts imply."""
+    checks = [*item.checks, *verdicts]
+    outcomes = {verdict.outcome for verdict in checks}
     state = "rejected" if "reject" in outcomes else "error" if "error" in outcomes else "accepted"
-    return item.model_copy(update={"state": state, "checks": verdicts})
+    return item.model_copy(update={"state": state, "checks": checks})

@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 
 from pydantic import BaseModel
 
+from ...corpus.choices import read_choice
 from ...schemas.digest import digest
 from ...schemas.errors import VideoError
 from ...schemas.judging import LETTERS, Answer, AnswersReply, Graded, GradesReply, Pair, Shown
@@ -21,6 +22,7 @@ FOLDER = "judged"
 ITEM_CAUSES = ("blocked", "invalid_reply")
 _MARKINGS_PER_LOOK = 2  # Grading needs no view, so its groups can be larger.
 _TOKENS_PER_ITEM = 200
+_MOST_ASKED_ALONE = 2
 _ANSWER_FORM = "an answer; where it has options, that is one of their letters and nothing else"
 
 
@@ -159,19 +161,22 @@ def _by_number(entries: list[Entry]) -> dict[int, Entry]:
 
 
 def _answers(reply: AnswersReply, questions: list[Shown]) -> dict[int, Answer]:
-    """Those that can be used. A letter is never fished out of a sentence, which may be a refusal."""
+    """Those that can be used. A sentence that chooses no option may be a refusal, and is no letter."""
     given, usable = _by_number(reply.answers), {}
     for shown in questions:
         if (answer := given.get(shown.number)) and shown.options:
-            letter, *also = (text.strip(" ().").upper() for text in (answer.answer, *answer.also))
-            if letter in list(LETTERS[: len(shown.options)]):
-                usable[shown.number] = answer.model_copy(update={"answer": letter, "also": also})
+            chosen, *others = (read_choice(text, shown.options) for text in (answer.answer, *answer.also))
+            if chosen is not None:
+                also = [LETTERS[index] for index in others if index is not None]
+                usable[shown.number] = answer.model_copy(update={"answer": LETTERS[chosen], "also": also})
         elif answer:
             usable[shown.number] = answer
     return usable
 
 
 def _unanswered(count: int, usable: dict[int, Answer] | dict[int, Graded], form: str) -> list[str]:
-    return [
-        f"Number {n} needs exactly one entry with {form}." for n in range(1, count + 1) if n not in usable
-    ]
+    """A few gaps in a group are asked alone, which costs less than the whole group again."""
+    missing = [n for n in range(1, count + 1) if n not in usable]
+    if 2 * len(missing) <= count and len(missing) <= _MOST_ASKED_ALONE:
+        return []
+    return [f"Number {n} needs exactly one entry with {form}." for n in missing]

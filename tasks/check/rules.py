@@ -41,7 +41,7 @@ def clean_text(item: Item, _: CheckSettings) -> Verdict:
     if not (item.question.strip() and item.answer.strip()):
         return _verdict("text", "The question or the answer is empty.")
     in_video = " ".join(proof.text for proof in item.evidence).casefold()
-    texts = "\n".join((item.question, item.answer, *(item.options or [])))
+    texts = "\n".join((item.question, item.answer, item.reasoning, *(item.options or [])))
     found = next((text for text in _BACKSTAGE.findall(texts) if text.casefold() not in in_video), None)
     return _verdict("text", found and f'It says "{found}", but a viewer has no times, ids or script.')
 
@@ -80,8 +80,7 @@ def option_length(item: Item, settings: CheckSettings) -> Verdict:
 def shared_wording(item: Item, settings: CheckSettings) -> Verdict:
     if item.events:  # An order repeats the question's events by design.
         return _verdict("wording", None)
-    conclusion = item.answer if item.options else item.answer.removesuffix(item.reasoning)
-    asked, answer = content_words(item.question), content_words(conclusion)
+    asked, answer = content_words(item.question), content_words(item.conclusion)
     if not item.options:
         given_away = len(answer) > 1 and answer <= asked
         return _verdict("wording", given_away and "The question already holds every word of the answer.")
@@ -99,8 +98,8 @@ def odd_one_out(item: Item, settings: CheckSettings) -> Verdict:
         marked = bool(form.search(item.answer))
         if all(bool(form.search(option)) != marked for option in wrong):
             return _verdict("odd_one_out", f"Only the right option {'holds' if marked else 'lacks'} {name}.")
-    among_wrong = min(_likeness(*pair) for pair in combinations(wrong, 2))
-    oddness = among_wrong - max(_likeness(item.answer, option) for option in wrong)
+    among_wrong = min(likeness(*pair) for pair in combinations(wrong, 2))
+    oddness = among_wrong - max(likeness(item.answer, option) for option in wrong)
     fault = "The wrong options are variations of each other, and the right one stands apart."
     return _verdict("odd_one_out", oddness > settings.max_oddness and fault, oddness, settings.max_oddness)
 
@@ -126,7 +125,7 @@ def _wrong_options(item: Item) -> list[str]:
     return [option for option in item.options or [] if option != item.answer]
 
 
-def _likeness(first: str, second: str) -> float:
+def likeness(first: str, second: str) -> float:
     words, other = content_words(first), content_words(second)
     return len(words & other) / max(len(words | other), 1)
 

@@ -4,7 +4,6 @@ Each is a generator: it yields what it needs from the judge, is sent the reply, 
 verdict. So the rule here knows nothing of grouping, storage or order. docs/checks.md explains it.
 """
 
-import re
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +15,7 @@ from ...schemas.questions import Item
 from ...schemas.settings.checks import CheckSettings
 from ...schemas.settings.models import Role
 from ...schemas.verdict import Verdict
+from ..script.anchoring import ids_in
 
 _WITH = {
     "none": "from its wording alone",
@@ -145,7 +145,7 @@ def _look(look: Look) -> Generator[Need, Any, Finding]:
         grade = graded.grade
     else:
         grade = "wrong"
-    named = set(re.findall(r"[\w.:-]+", " ".join(reply.cites))) | set(reply.cites)
+    named = {*ids_in(*reply.cites), *reply.cites}
     cites = reply.cites if view.media else [passage.id for passage in view.passages if passage.id in named]
     guess = reply.guess or not answer
     others = [option for option in held if option != item.answer]

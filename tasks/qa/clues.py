@@ -8,7 +8,9 @@ from ...schemas.questions import Clue
 from ...schemas.script import Script
 from ...schemas.writing import Brief, CluesReply, MinedClue, TaskType
 from ..job import Job, chunks, together
+from ..script.anchoring import ids_in
 from .citations import citation_faults
+from .drafts import as_name
 from .plan import task_types
 
 # Kept for topping up a task whose questions fail the gate.
@@ -35,7 +37,7 @@ async def _mine(job: Job, script: Script, wanted: Sequence[tuple[TaskType, int]]
 
     def reply_faults(reply: CluesReply) -> list[str]:
         """A few bad clues are dropped. Only a mostly bad reply is worth paying for again."""
-        bad = [f'Clue "{clue.title}": {found[0]}' for clue in reply.clues if (found := faults(clue))]
+        bad = [f'Clue "{clue.title}": {found[0]}' for clue in _tidied(reply) if (found := faults(clue))]
         return bad if 2 * len(bad) > len(reply.clues) else []
 
     reply = await job.ask(
@@ -49,6 +51,10 @@ async def _mine(job: Job, script: Script, wanted: Sequence[tuple[TaskType, int]]
     )
     return [
         Clue(id=f"C{digest(clue.task, sorted(set(clue.cites)), length=8)}", **dict(clue))
-        for clue in reply.clues
+        for clue in _tidied(reply)
         if not faults(clue)
     ]
+
+
+def _tidied(reply: CluesReply) -> list[MinedClue]:
+    return [c.model_copy(update={"task": as_name(c.task), "cites": ids_in(*c.cites)}) for c in reply.clues]

@@ -1,5 +1,6 @@
 """Has the `write` model turn briefs into items: first drafts, repairs and top-ups alike."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -7,7 +8,7 @@ from ...schemas.questions import Clue, Item, QuestionSet
 from ...schemas.script import Script, Segment
 from ...schemas.writing import GENERAL_DISTRACTORS, Brief, DraftsReply
 from ..job import Job, chunks, together
-from .drafts import draft_faults, to_item
+from .drafts import draft_faults, tidied, to_item
 from .plan import plan_for, task_types
 
 # With fewer, all segments are neighbours.
@@ -38,6 +39,11 @@ async def write_directly(job: Job, script: Script, briefs: Sequence[Brief]) -> l
 async def write_from_clues(
     job: Job, script: Script, briefs: Sequence[Brief], clues: Sequence[Clue]
 ) -> list[Item]:
+    guided = _with_clues(briefs, clues)
+    return await _write_all(job, script, chunks(guided, job.settings.qa.questions_per_request))
+
+
+def _with_clues(briefs: Sequence[Brief], clues: Sequence[Clue]) -> list[Brief]:
     """Each brief takes its task's next clue. One that finds none yields nothing."""
     unused = [*clues]
     guided = []
@@ -45,7 +51,7 @@ async def write_from_clues(
         if clue := next((clue for clue in unused if clue.task == brief.task.name), None):
             unused.remove(clue)
             guided.append(brief.model_copy(update={"clue": clue}))
-    return await _write_all(job, script, chunks(guided, job.settings.qa.questions_per_request))
+    return guided
 
 
 async def rewrite(job: Job, script: Script, failed: Sequence[Item]) -> list[Item]:
@@ -72,12 +78,14 @@ async def top_up(job: Job, script: Script, questions: QuestionSet) -> list[Item]
     """Drafts from unused clues, for each place in the plan that no item fills."""
     filled = Counter((item.task, item.format) for item in questions.items if item.state != "rejected")
     missing = []
-    for brief in split_by_steps(job, script)[1]:
+    planned = split_by_steps(job, script)[1]
+    for brief in planned:
         filled[brief.task.name, brief.format] -= 1
         if filled[brief.task.name, brief.format] < 0:
             missing.append(brief)
     # A clue that was handed out and declined counts as used, so go on from each task's last.
     used = {item.clue_id for item in questions.items}
+    used |= {brief.clue.id for brief in _with_clues(planned, questions.clues) if brief.clue}
     last_used = {clue.task: n for n, clue in enumerate(questions.clues) if clue.id in used}
     unused = [clue for n, clue in enumerate(questions.clues) if n > last_used.get(clue.task, -1)]
     return await write_from_clues(job, script, missing, unused)
@@ -102,10 +110,15 @@ async def _write(job: Job, script: Script, briefs: Sequence[Brief]) -> list[Item
         reply = await job.ask(
             "write", "qa/write", DraftsReply, facts, max_output_tokens=200 + 400 * len(briefs)
         )
-        drafts = {draft.brief.strip().upper(): draft for draft in reply.drafts}
+        # A blank draft is a way of declining its brief.
+        drafts = {
+            found[0]: tidied(script, draft)
+            for draft in reply.drafts
+            if (found := re.search(r"\d+", draft.brief)) and (draft.cites or draft.events)
+        }
         again = []
         for number, brief in enumerate(briefs, 1):
-            if (draft := drafts.get(f"Q{number}")) is None:
+            if (draft := drafts.get(str(number))) is None:
                 continue
             if faults := draft_faults(script, brief, draft):
                 named = [f'Your draft "{draft.question}" was unusable. {" ".join(faults)}']

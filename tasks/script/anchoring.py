@@ -1,14 +1,43 @@
 """Holds replies to the entities and ids that the script already has."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 
 from ...schemas.script import Entity
 
+_ID = r"\b[ELSV]\d{1,6}\b"
+_ID_ASIDE = re.compile(rf" ?[(\[]({_ID}(?:(?:[ ,;/&–-]|and){{1,4}}{_ID}){{0,20}})[)\]]")
+
+
+def ids_in(*texts: str) -> list[str]:
+    """The ids that a model means by `v3`, `[L2]` or `L2, V3 (the jar)`, each once."""
+    return list(dict.fromkeys(re.findall(_ID, " ".join(texts).upper())))
+
+
+def id_in(text: str) -> str:
+    """The first of them. Text without one stays as it is, so that a fault can quote it."""
+    return next(iter(ids_in(text)), text)
+
+
+def entity_id(text: str, entities: Sequence[Entity]) -> str:
+    """An entity's name stands for its id."""
+    name = " ".join(text.split()).casefold()
+    return next((entity.id for entity in entities if entity.name.casefold() == name), id_in(text))
+
+
+def without_ids(text: str, known: Container[str]) -> str:
+    """Drops asides such as `(L2, V3)`, which models add even when told not to."""
+    return _ID_ASIDE.sub(lambda aside: "" if ids_in(aside[1])[0] in known else aside[0], text).strip()
+
+
+def prose(text: str, entities: Sequence[Entity]) -> str:
+    return without_ids(" ".join(text.split()), {entity.id for entity in entities})
+
 
 def coverage_faults(given: Sequence[str], wanted: Sequence[str]) -> list[str]:
     """A reply must answer for each wanted id once, and for no other."""
+    given = [id_in(id) for id in given]
     return [
         *(f"{id} is missing." for id in wanted if id not in given),
         *(f"{id} is given more than once." for id in wanted if given.count(id) > 1),
@@ -17,22 +46,17 @@ def coverage_faults(given: Sequence[str], wanted: Sequence[str]) -> list[str]:
 
 
 def anchoring_faults(where: str, text: str, claimed: Sequence[str], entities: Sequence[Entity]) -> list[str]:
-    """Prose may claim only known entities, and never shows their ids."""
-    known = {entity.id for entity in entities}
-    faults = [f"{where} lists {id}, which is not in the entity list." for id in claimed if id not in known]
-    if not text.strip():
-        faults.append(f"{where} is empty.")
-    if leaked := known.intersection(re.findall(r"\bE\d+\b", text)):
+    """Prose may claim only known entities, calls them by their names, and never shows their ids."""
+    known, text = {entity.id: entity for entity in entities}, prose(text, entities)
+    faults = []
+    for id in dict.fromkeys(entity_id(claim, entities) for claim in claimed):
+        if id not in known:
+            faults.append(f"{where} lists {id}, which is not in the entity list.")
+        elif not _names(text, known[id]):
+            faults.append(f'{where} lists {id} but never uses its exact name, "{known[id].name}".')
+    if leaked := known.keys() & re.findall(_ID, text):
         faults.append(f"{where} has the id {min(leaked)} in its prose; use the entity's name.")
     return faults
-
-
-def unnamed_claims(where: str, text: str, claimed: Sequence[str], entities: Sequence[Entity]) -> list[str]:
-    return [
-        f'{where} lists {entity.id} but never uses its exact name, "{entity.name}".'
-        for entity in entities
-        if entity.id in claimed and not _names(text, entity)
-    ]
 
 
 def named_in(text: str, entities: Sequence[Entity]) -> list[str]:

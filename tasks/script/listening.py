@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ...schemas.replies import SoundsReply, TimedText, TranscriptReply
 from ...schemas.script import Event, Line, Sound, Span, Transcript
@@ -9,8 +10,10 @@ from ...schemas.times import clock, parse_time
 from ..job import Job, together
 from .windows import windows, with_overlap
 
-# Models round times, so an end this far past the recording is trimmed rather than paid for again.
-END_SLACK_S = 1.0
+# Models round times, so a time this far past the recording is trimmed rather than paid for again.
+SLACK_S = 1.0
+# What goes on to the very end is often given a little more.
+END_SLACK_S = 3.0
 SHORTEST_S = 0.2
 
 
@@ -23,8 +26,9 @@ async def transcribe(job: Job) -> Transcript:
             TranscriptReply,
             {"duration_s": clip.duration_s},
             shared=[job.media("audio", clip.start_s, clip.end_s)],
-            max_output_tokens=500 + round(25 * clip.duration_s),
+            max_output_tokens=500 + round(40 * clip.duration_s),
             check=lambda reply: timing_faults(reply.lines, clip.duration_s),
+            blemishes=lambda reply: order_faults(reply.lines),
         )
         return reply, clip
 
@@ -50,7 +54,7 @@ async def log_sounds(job: Job) -> list[Sound]:
             SoundsReply,
             {"duration_s": window.duration_s},
             shared=[job.media("audio", window.start_s, window.end_s)],
-            max_output_tokens=500 + round(15 * window.duration_s),
+            max_output_tokens=500 + round(25 * window.duration_s),
             check=lambda reply: timing_faults(reply.sounds, window.duration_s),
         )
         return _placed(reply.sounds, window)
@@ -61,7 +65,6 @@ async def log_sounds(job: Job) -> list[Sound]:
 
 def timing_faults(entries: Sequence[TimedText], duration_s: float) -> list[str]:
     faults = []
-    previous_start_s = 0.0
     for number, entry in enumerate(entries, 1):
         try:
             start_s, end_s = parse_time(entry.start), parse_time(entry.end)
@@ -72,12 +75,21 @@ def timing_faults(entries: Sequence[TimedText], duration_s: float) -> list[str]:
             faults.append(f"Entry {number} has no text.")
         if end_s < start_s:
             faults.append(f"Entry {number} ends at {entry.end}, before its start at {entry.start}.")
-        if start_s > duration_s or end_s > duration_s + END_SLACK_S:
+        if start_s > duration_s + SLACK_S or end_s > duration_s + END_SLACK_S:
             faults.append(f"Entry {number} runs to {entry.end}, past the end at {clock(duration_s, 1)}.")
-        if start_s < previous_start_s:
-            faults.append(f"Entry {number} starts at {entry.start}, before the entry above it.")
-        previous_start_s = start_s
     return faults
+
+
+def order_faults(lines: Sequence[TimedText]) -> list[str]:
+    """A line out of order may be mistimed. Lines that overlap come in either order, and sounds in any."""
+    try:
+        return [
+            f"Entry {number} ends at {line.end}, before the entry above it starts."
+            for number, (above, line) in enumerate(pairwise(lines), 2)
+            if parse_time(line.end) < parse_time(above.start)
+        ]
+    except ValueError:  # `timing_faults` names it.
+        return []
 
 
 def _audible_windows(job: Job) -> list[Span]:
@@ -86,7 +98,7 @@ def _audible_windows(job: Job) -> list[Span]:
 
 
 def _placed(entries: Sequence[TimedText], clip: Span) -> list[Event]:
-    """On the video's clock, inside the clip, and never of zero length."""
+    """On the video's clock, in order, inside the clip, and never of zero length."""
     events = []
     for entry in entries:
         start_s = max(clip.start_s, min(clip.start_s + parse_time(entry.start), clip.end_s - SHORTEST_S))
@@ -95,4 +107,4 @@ def _placed(entries: Sequence[TimedText], clip: Span) -> list[Event]:
         events.append(
             Event(id="", start_s=round(start_s, 2), end_s=min(round(end_s, 2), clip.end_s), text=text)
         )
-    return events
+    return sorted(events, key=lambda event: event.start_s)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...schemas.replies import SpeakerLink, SpeakersReply
 from ...schemas.script import UNKNOWN_SPEAKER, Entity, Line
 from ..job import Job
-from .anchoring import coverage_faults
+from .anchoring import coverage_faults, entity_id, id_in
 from .windows import shifted, windows
 
 
@@ -27,9 +27,12 @@ async def link_speakers(job: Job, lines: Sequence[Line], entities: Sequence[Enti
             shared=[job.media("both", window.start_s, window.end_s)],
             max_output_tokens=200 + 50 * len(spoken),
             check=lambda reply, spoken=spoken: _faults(reply, spoken, entities),
+            salvage=True,  # A line that is left without a speaker is not worth the video.
         )
-        links = {link.line: link for link in reply.links}
-        linked += [_with_speaker(line, links[line.id], entities) for line in spoken]
+        links = {id_in(link.line): link for link in reply.links}
+        linked += [
+            _with_speaker(line, links[line.id], entities) if line.id in links else line for line in spoken
+        ]
     return linked
 
 
@@ -38,13 +41,14 @@ def _faults(reply: SpeakersReply, lines: Sequence[Line], entities: Sequence[Enti
     return coverage_faults([link.line for link in reply.links], [line.id for line in lines]) + [
         f"{link.line} names {link.entity}, which is not an id in the entity list."
         for link in reply.links
-        if link.entity and link.entity not in known
+        if link.entity and entity_id(link.entity, entities) not in known
     ]
 
 
 def _with_speaker(line: Line, link: SpeakerLink, entities: Sequence[Entity]) -> Line:
     label = " ".join((link.label or "").split())
-    entity = next((e for e in entities if e.id == link.entity), None) or next(
+    meant = entity_id(link.entity or "", entities)
+    entity = next((e for e in entities if e.id == meant), None) or next(
         (e for e in entities if e.name.casefold() == label.casefold()), None
     )
     if label.casefold() in ("", UNKNOWN_SPEAKER.casefold()):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...schemas.replies import SummaryReply
 from ...schemas.script import Entity, Span
 from ..job import Job, together
-from .anchoring import anchoring_faults, unnamed_claims
+from .anchoring import anchoring_faults, prose
 from .windows import windows
 
 
@@ -18,10 +18,10 @@ async def summarise(job: Job, entities: Sequence[Entity]) -> str:
             {"entities": entities},
             shared=[job.media("both", window.start_s, window.end_s)],
             max_output_tokens=600,
-            check=lambda reply: anchoring_faults("The summary", reply.text, reply.entities, entities),
-            blemishes=lambda reply: unnamed_claims("The summary", reply.text, reply.entities, entities),
+            check=lambda reply: [] if reply.text.strip() else ["The summary is empty."],
+            blemishes=lambda reply: anchoring_faults("The summary", reply.text, reply.entities, entities),
         )
-        return " ".join(reply.text.split())
+        return prose(reply.text, entities)
 
     parts = windows(job.measured.duration_s, job.settings.script.window_s)
     return "\n\n".join(await together(map(paragraph, parts)))

@@ -7,7 +7,7 @@ from ...schemas.replies import VisualsReply
 from ...schemas.requests import Part
 from ...schemas.script import Entity, Shot
 from ..job import Job, chunks, together
-from .anchoring import anchoring_faults, coverage_faults, named_in, unnamed_claims
+from .anchoring import anchoring_faults, coverage_faults, id_in, named_in, prose
 from .windows import shifted
 
 
@@ -33,11 +33,8 @@ async def _describe(job: Job, group: Sequence[list[Shot]], entities: Sequence[En
     wanted = [shot for shots in group for shot in shots]
 
     def faults(reply: VisualsReply) -> list[str]:
-        return coverage_faults([shot.id for shot in reply.shots], [shot.id for shot in wanted]) + [
-            fault
-            for shot in reply.shots
-            for fault in anchoring_faults(shot.id, shot.text, shot.entities, entities)
-        ]
+        empty = [f"{shot.id} is empty." for shot in reply.shots if not shot.text.strip()]
+        return coverage_faults([shot.id for shot in reply.shots], [shot.id for shot in wanted]) + empty
 
     reply = await job.ask(
         "see",
@@ -48,10 +45,10 @@ async def _describe(job: Job, group: Sequence[list[Shot]], entities: Sequence[En
         max_output_tokens=200 + sum(120 + round(25 * shot.duration_s) for shot in wanted),
         check=faults,
         blemishes=lambda reply: [
-            claim for s in reply.shots for claim in unnamed_claims(s.id, s.text, s.entities, entities)
+            fault for s in reply.shots for fault in anchoring_faults(s.id, s.text, s.entities, entities)
         ],
     )
-    texts = {shot.id: " ".join(shot.text.split()) for shot in reply.shots}
+    texts = {id_in(shot.id): prose(shot.text, entities) for shot in reply.shots}
     return [
         shot.model_copy(update={"text": texts[shot.id], "entity_ids": named_in(texts[shot.id], entities)})
         for shot in wanted

@@ -28,7 +28,7 @@ async def caption_frames(job: Job, entities: Sequence[Entity]) -> list[Happening
 
         def event(caption: TimedText) -> Happening:
             start_s, final_s = parse_time(caption.start), parse_time(caption.end)
-            if not (first_s <= start_s <= final_s <= end_s and start_s < end_s and caption.text.strip()):
+            if not (first_s <= start_s <= final_s <= end_s + 1 and start_s < end_s and caption.text.strip()):
                 raise ValueError(
                     f"Each stretch needs a text, and times from {clock(first_s)} to {clock(last_s)}."
                 )

@@ -6,7 +6,7 @@ from ...schemas.errors import VideoError
 from ...schemas.questions import Item
 from ...schemas.streaming import ScreenedReply
 from ...schemas.verdict import Verdict
-from ..check.gate import gate
+from ..check.gate import decided, gate
 from ..check.rules import Rule
 from ..check.trials import Trial
 from ..job import Job, chunks, together
@@ -14,14 +14,6 @@ from .privacy import no_private_details
 from .timing import no_peeking
 
 SCREENED_PER_REQUEST = 40
-
-
-def decided(item: Item, *verdicts: Verdict) -> Item:
-    """The item with these verdicts added, in the state that all of its verdicts imply."""
-    checks = [*item.checks, *verdicts]
-    outcomes = {verdict.outcome for verdict in checks}
-    state = "rejected" if "reject" in outcomes else "error" if "error" in outcomes else "accepted"
-    return item.model_copy(update={"checks": checks, "state": state})
 
 
 def checked_by_code(item: Item) -> Item:

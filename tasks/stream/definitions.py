@@ -4,17 +4,12 @@ from itertools import pairwise
 
 from ...corpus.words import content_words
 from ...models.catalog import binding_for
-from ...prompts.stream_library import load_recipe
 from ...schemas.errors import UsageError
 from ...schemas.settings import Settings
 from ...schemas.timeline import Happening, Timeline
 
 LABEL_RECIPES = ("ovo-bench", "videollm-online")
 MIN_CHANGES = 3
-
-
-def recipe_tasks(recipe: str, user_dir: str | None = None) -> list[str]:
-    return list(load_recipe(recipe, user_dir).tasks)
 
 
 def has_writer(settings: Settings) -> bool:

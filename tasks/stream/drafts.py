@@ -1,16 +1,19 @@
 """Turns the writer's drafts into items. Code, not the writer, works out every time."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+from ...corpus.choices import plain
 from ...schemas.digest import seeded
 from ...schemas.questions import Distractor, Evidence, Item
 from ...schemas.settings.stream import StreamSettings
 from ...schemas.streaming import UNABLE, Brief, StreamDraft
 from ...schemas.timeline import Happening, Timeline
+from ..check.rules import likeness
 from ..qa.options import with_options
+from ..script.anchoring import id_in, ids_in, without_ids
 
 
 class Drafting:
@@ -20,12 +23,25 @@ class Drafting:
         self.settings = settings
         self.known = {event.id: event for event in timeline.events}
 
+    def tidied(self, draft: StreamDraft) -> StreamDraft:
+        """Mends the slips of spelling that are not worth a draft."""
+        prose = partial(without_ids, known=self.known)
+        mended = {
+            "cites": ids_in(*draft.cites),
+            "asked_after": id_in(draft.asked_after),
+            "outcome": ids_in(*draft.outcome),
+            "question": prose(draft.question),
+            "answer": prose(draft.answer),
+            "distractors": [prose(text) for text in draft.distractors],
+        }
+        return draft.model_copy(update=mended)
+
     def faults(self, brief: Brief, draft: StreamDraft) -> list[str]:
         waits = brief.query_s is None and brief.task.timing not in ("now", "prediction")
         named = [*draft.cites, *draft.outcome, *([draft.asked_after] if waits else [])]
         if unknown := [id for id in named if id not in self.known]:
             return [f"{', '.join(unknown[:5]) or 'An empty asked_after'} is not an id in the timeline."]
-        if not (draft.cites and draft.question.strip() and draft.answer.strip()):
+        if not (draft.cites and (brief.question or draft.question) and draft.answer):
             return ["The cites, question and answer must all be given."]
         senses = {self.known[id].modality for id in draft.cites}
         options = [draft.answer, *draft.distractors]
@@ -33,7 +49,7 @@ class Drafting:
             "It must cite something seen.": brief.task.senses == "any" or "visual" in senses,
             "It must cite something heard too.": brief.task.senses != "both" or "audio" in senses,
             "Give exactly three distractors, different from each other and from the answer.": (
-                brief.task.format == "open" or len(options) == len({_plain(o) for o in options} - {""}) == 4
+                brief.task.format == "open" or len(options) == len({plain(o) for o in options} - {""}) == 4
             ),
             **self._timing_demands(brief, draft),
         }
@@ -105,8 +121,8 @@ class Drafting:
             recipe=self.recipe,
             task=task.name,
             format=task.format,
-            question=brief.question or draft.question.strip(),
-            answer=draft.answer.strip(),
+            question=brief.question or draft.question,
+            answer=draft.answer,
             evidence=[cite(event) for event in cited],
             query_s=self._query_s(brief, draft),
             response_s=cited[-1].end_s if task.timing in ("forward", "unknowable") else None,
@@ -115,15 +131,18 @@ class Drafting:
         )
         if task.format == "open":
             return item.identified()
-        wrong = [Distractor(text=text.strip(), kind="written") for text in draft.distractors]
+        wrong = [Distractor(text=text, kind="written") for text in draft.distractors]
         abstain = [Distractor(text=UNABLE, kind="abstain")] if task.may_abstain else []
         return with_options(item, wrong + abstain, self.settings.seed)
 
     def _as_one_question(self, moments: list[Item]) -> list[Item]:
         """One wording and one list of options, in which the answers of all the moments stand."""
         first = moments[0]
-        texts = [*(moment.answer for moment in moments), *(wrong.text for wrong in first.distractors)]
-        spelled = {_plain(text): next(t for t in texts if _plain(t) == _plain(text)) for text in texts}
+        answers = [moment.answer for moment in moments]
+        # Most wrong options retell another moment's answer, and would stand beside it as a second right one.
+        wrong = dict.fromkeys(other.text for moment in moments for other in moment.distractors)
+        texts = [*answers, *sorted(wrong, key=lambda text: max(likeness(text, a) for a in answers))]
+        spelled = {plain(text): next(t for t in texts if plain(t) == plain(text)) for text in texts}
         options = list(spelled.values())[:4]
         seeded(self.settings.seed, self.video_id, first.question).shuffle(options)
         shared = {"question": first.question, "options": options, "distractors": []}
@@ -131,7 +150,7 @@ class Drafting:
             moment.model_copy(
                 update={
                     **shared,
-                    "answer": (answer := spelled[_plain(moment.answer)]),
+                    "answer": (answer := spelled[plain(moment.answer)]),
                     "answer_index": options.index(answer),
                     "details": {**moment.details, "keep_order": True},
                 }
@@ -158,7 +177,3 @@ def cite(event: Happening) -> Evidence:
     return Evidence(
         id=event.id, start_s=event.start_s, end_s=event.end_s, modality=event.modality, text=event.text
     )
-
-
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))

@@ -7,10 +7,11 @@ from ...schemas.questions import Item
 from ...schemas.streaming import Brief, Recipe, StreamDraft, StreamDraftsReply
 from ...schemas.timeline import Timeline
 from ...schemas.verdict import Verdict
+from ..check.gate import decided
 from ..check.rules import ALL_RULES, both_modalities
 from ..job import Job, chunks, together
 from .briefs import plan
-from .checking import checked, decided
+from .checking import checked
 from .drafts import Drafting, as_unknowable
 from .timing import no_peeking, trials_for
 
@@ -77,6 +78,10 @@ class Writer:
             brief = by_number.get(draft.number)
             return self.drafting.faults(brief, draft) if brief else ["There is no such brief."]
 
+        def tidied(reply: StreamDraftsReply) -> list[StreamDraft]:
+            """A blank draft is a way of declining its brief."""
+            return [self.drafting.tidied(draft) for draft in reply.drafts if draft.cites]
+
         facts = {
             "events": self.timeline.events,
             "recipe": self.recipe,
@@ -90,10 +95,10 @@ class Writer:
             StreamDraftsReply,
             facts,
             max_output_tokens=TOKENS_PER_DRAFT * (len(briefs) + 1),
-            check=lambda reply: _worth_asking_again([(d.number, faults(d)) for d in reply.drafts]),
+            check=lambda reply: _worth_asking_again([(d.number, faults(d)) for d in tidied(reply)]),
             salvage=True,
         )
-        sound = {draft.number: draft for draft in reply.drafts if not faults(draft)}
+        sound = {draft.number: draft for draft in tidied(reply) if not faults(draft)}
         return [(by_number[number], sound[number]) for number in sorted(sound)]
 
     def _in_context(self, brief: Brief, item: Item) -> Item:

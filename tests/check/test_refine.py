@@ -104,6 +104,19 @@ async def test_an_item_that_a_group_reply_skips_is_asked_alone(job, standin):
 
     standin.inject(first_only, times=None, when="AnswersReply")
     assert states(await gate(job, SCRIPT, [asked(0), asked(1)])) == ["accepted"] * 2
+    assert standin.totals().requests == 4 * 2  # In each view, the group once and the skipped item once.
+
+
+@pytest.mark.parametrize("form", ["{}) That one", "Option {}", "**{}**"])
+async def test_a_judge_may_spell_its_letter_and_its_ids_loosely(job, standin, form):
+    def loosely(reply):
+        [said] = reply["answers"]
+        cites = ["-".join(said["cites"]).lower() + ": the moment"]
+        return {"answers": [{**said, "answer": form.format(said["answer"]), "cites": cites}]}
+
+    standin.inject(loosely, times=None, when="AnswersReply")
+    assert states(await gate(job, SCRIPT, [asked(0)])) == ["accepted"]
+    assert standin.totals().requests == 4
 
 
 async def test_the_video_itself_can_contradict_the_script(job, standin, tmp_path):

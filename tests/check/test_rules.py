@@ -90,3 +90,7 @@ def test_evidence_must_hold_both_modalities():
 def test_thresholds_come_from_settings():
     options = ["A blue glass jar from the very top shelf", *OPTIONS[1:]]
     assert rejections(options=options, settings=CheckSettings(max_length_ratio=3)) == []
+
+
+def test_the_explanation_of_a_multiple_choice_item_is_exported_so_it_is_checked_too():
+    assert rejections(reasoning="L3 is spoken at 00:32.") == ["text"]

@@ -6,7 +6,7 @@ import pytest
 from cluereel.prompts.task_types import load_task_types
 from cluereel.schemas.questions import Clue
 from cluereel.schemas.writing import Brief, Draft
-from cluereel.tasks.qa.drafts import draft_faults, to_item
+from cluereel.tasks.qa.drafts import draft_faults, tidied, to_item
 from tests.factories import make_script
 
 SCRIPT, TASKS = make_script(), load_task_types()
@@ -29,7 +29,7 @@ def draft(wrong=WRONG, kind="near_miss", events=(), **changes):
         "distractors": [{"text": text, "kind": kind} for text in wrong],
         "events": [{"cite": cite, "text": text} for cite, text in events],
     }
-    return Draft.model_validate(fields | changes)
+    return tidied(SCRIPT, Draft.model_validate(fields | changes))
 
 
 @pytest.mark.parametrize(
@@ -90,3 +90,20 @@ def test_no_single_modality_tells_the_orders_apart(seed):
     for order in orders:
         assert order.index("a creak") < order.index("a cough")
         assert order.index("a jar is lifted") < order.index("a tray is hidden")
+
+
+def test_slips_of_spelling_are_mended_but_what_the_video_shows_stays():
+    reasoning = "He takes the blue jar (V2), and later wants it kept quiet [L4, V4]."
+    assert draft(cites=["v2 (the jar), [L4]"], kind="Near-miss", reasoning=reasoning) == draft()
+    assert draft(answer="The engine (V8) fails.").answer == "The engine (V8) fails."
+
+
+def test_an_open_answer_may_speak_of_a_choice_in_the_video():
+    assert draft_faults(SCRIPT, brief(format="open"), draft(reasoning="The jar was his first choice.")) == []
+
+
+@pytest.mark.parametrize(("end_s", "refused"), [(15.4, False), (16.5, True)])
+def test_an_overlap_that_rounding_hides_from_the_writer_leaves_the_order_certain(end_s, refused):
+    script = make_script()
+    script.sounds[0].end_s = end_s
+    assert bool(draft_faults(script, brief("event_sequence_ordering"), draft(events=EVENTS))) == refused

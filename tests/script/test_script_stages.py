@@ -14,7 +14,7 @@ from cluereel.tasks.collect.fetch import fetch
 from cluereel.tasks.collect.sources import resolve_sources
 from cluereel.tasks.filter.measure import measure
 from cluereel.tasks.script.entities import list_entities
-from cluereel.tasks.script.listening import log_sounds, timing_faults, transcribe
+from cluereel.tasks.script.listening import log_sounds, order_faults, timing_faults, transcribe
 from cluereel.tasks.script.segments import plan_shots, segment
 from cluereel.tasks.script.speakers import link_speakers
 from cluereel.tasks.script.summary import summarise
@@ -41,7 +41,6 @@ def spoil(field, **changes):
     [
         ("00:05", "00:40", "a", "past the end"),
         ("00:05", "00:04", "a", "before its start"),
-        ("00:01", "00:02", "a", "before the entry above"),
         ("soon", "00:06", "a", "not a time"),
         ("00:05", "00:06", " ", "no text"),
     ],
@@ -142,3 +141,49 @@ async def test_a_paraphrased_name_is_asked_again_but_does_not_cost_the_video(sta
         assert await summarise(job, await list_entities(job)) == "Someone waves."
     prompts = [call.prompt for call in standin.requests if call.title == "SummaryReply"]
     assert ["never uses its exact name" in prompt for prompt in prompts] == [False, True, True]
+
+
+def timed(*rows):
+    return [{"start": start, "end": end, "text": text} for start, end, text in rows]
+
+
+def test_only_a_line_wholly_before_the_one_above_is_out_of_order():
+    lines = [TimedText(**row) for row in timed(("5", "8", "a"), ("4", "6", "b"), ("1", "2", "c"))]
+    assert order_faults(lines) == ["Entry 3 ends at 2, before the entry above it starts."]
+
+
+async def test_overlaps_loose_order_and_a_late_end_cost_no_second_request(standin, tmp_path):
+    lines = timed(("0:03.5", 6, "Wait."), ("3", "00:05", "Go!"))
+    sounds = timed(("00:08", "00:09", "A thud"), ("00:01", "00:02", "A click"), ("0", "00:14", "Piano"))
+    standin.inject(lambda _: {"language": "en", "lines": lines}, when="TranscriptReply")
+    standin.inject(lambda _: {"sounds": sounds}, when="SoundsReply")
+    async with measured(tmp_path) as job:
+        assert [(x.id, x.text) for x in (await transcribe(job)).lines] == [("L1", "Go!"), ("L2", "Wait.")]
+        heard = await log_sounds(job)
+    assert [sound.text for sound in heard] == ["Piano", "A click", "A thud"]
+    assert heard[0].end_s == job.measured.duration_s and standin.totals().requests == 2
+
+
+async def test_ids_may_be_spelled_loosely_or_given_as_names(standin, tmp_path):
+    async with measured(tmp_path) as job:
+        entities, lines = await list_entities(job), (await transcribe(job)).lines
+        name = entities[0].name
+        standin.inject(spoil("links", line="[l1]", entity=name.lower()), when="SpeakersReply")
+        standin.inject(
+            spoil("shots", id="Shot v1", text=f"The {name} (E1) waves.", entities=[name]), when="VisualsReply"
+        )
+        linked = await link_speakers(job, lines, entities)
+        shots = await describe_shots(job, plan_shots(segment(12, lines, [], 15), [], 8), entities)
+    assert linked[0].speaker_id == "E1" and standin.totals().requests == 4
+    assert (shots[0].text, shots[0].entity_ids) == (f"The {name} waves.", ["E1"])
+
+
+async def test_a_skipped_line_or_an_unlisted_extra_does_not_cost_the_video(standin, tmp_path):
+    standin.inject(lambda reply: {"links": reply["links"][1:]}, times=None, when="SpeakersReply")
+    standin.inject(spoil("shots", text="A dog barks.", entities=["dog"]), times=None, when="VisualsReply")
+    async with measured(tmp_path) as job:
+        entities, lines = await list_entities(job), (await transcribe(job)).lines
+        linked = await link_speakers(job, lines, entities)
+        shots = await describe_shots(job, plan_shots(segment(12, lines, [], 15), [], 8), entities)
+    assert [line.speaker == "Unknown" for line in linked] == [True, False, False]
+    assert (shots[0].text, shots[0].entity_ids) == ("A dog barks.", [])

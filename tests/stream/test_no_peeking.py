@@ -122,3 +122,18 @@ def test_a_draft_must_keep_its_timing(task, cites, asked_after, outcome, fault):
 )
 def test_private_details(text, found):
     assert private_detail(text) == found
+
+
+def test_a_changing_question_takes_no_rewording_of_an_answer_as_its_wrong_option():
+    drafting = Drafting("v", "rtv-bench", Timeline.of(make_script()), StreamSettings())
+    task = load_recipe("rtv-bench").tasks["visual_perception"]
+    answers, wrong = ["A blue jar", "A spoon", "A tray"], ["The spoon", "The tray", "A whisk"]
+    same = {"asked_after": "", "outcome": [], "question": "q", "refers_back": False, "link": None}
+    written = [
+        (
+            Brief(number=n, task=task, group=1, level=2),
+            StreamDraft(number=n, cites=[f"V{n}"], answer=answer, distractors=wrong, **same),
+        )
+        for n, answer in enumerate(answers, 2)
+    ]
+    assert sorted(drafting.items(written)[2].options) == [*answers, "A whisk"]

@@ -191,3 +191,14 @@ async def test_a_budget_pauses_the_pass_and_a_bad_video_does_not_stop_it(tmp_pat
     summary, items = await streamed(tmp_path, "streambench", GEMINI)
     assert summary.exit_status == 0 and items["ann"]
     assert {record.state for record in Workspace.open(tmp_path / "workspace").records()} == {"done"}
+
+
+async def test_loose_ids_and_a_query_that_is_not_repeated_lose_no_draft(tmp_path, standin):
+    expected = (await made(tmp_path / "tidy", "videollm-online")).questions.accepted()
+
+    def loosely(draft):
+        cites = [f"[{id.lower()}]" for id in draft["cites"]]
+        draft.update(cites=cites, outcome=draft["outcome"] or ["none"], question="")
+
+    spoil(standin, "StreamDraftsReply", loosely)
+    assert (await made(tmp_path / "loose", "videollm-online")).questions.accepted() == expected != []
