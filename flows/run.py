@@ -62,7 +62,9 @@ async def resume_videos(
         fingerprint = register_setup(opened, begun_with)
         orders += [Order(source, begun_with, fingerprint, retry=True) for source in sources]
     served = groups[0][0] if groups else given
-    # The rest of a collection must not cost twice as much for having been paused.
+    # The rest of a Batch run or a collection must not cost twice as much for having been paused.
+    if not served.spend.tier and opened.names("batches"):
+        served = changed(served, {"spend.tier": "batch"})
     if not served.spend.tier and any(order.source.keyword for order in orders):
         served = changed(served, {"spend.tier": "flex"})
     return concluded(await fulfil(opened, served, in_background(orders)))

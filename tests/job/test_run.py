@@ -126,3 +126,12 @@ def test_batch_requests_are_pooled_and_the_run_goes_on_from_their_replies(standi
     assert [video["state"] for video in summary["videos"]] == ["done"] * 3
     assert {call.tier for call in standin.requests} == {"batch"}
     assert standin.totals().batches == 3
+
+
+def test_resuming_batch_jobs_stays_at_their_price(standin, cluereel, tmp_path):
+    standin.options.batch_s = 3600
+    impatient = ["--set", "spend.tier=batch", "--set", "spend.batch_wait_s=0"]
+    cluereel("run", make_clip(tmp_path / "a.mp4", 8), "--until", "script", *impatient, status=3)
+    standin.options.batch_s = 0
+    assert cluereel("resume", "--json")["videos"][0]["state"] == "done"
+    assert {call.tier for call in standin.requests} == {"batch"}
