@@ -26,7 +26,7 @@ def command(
     The UI also has forms to resume videos and to run on given sources. With PREFECT_API_URL set, that
     server is used and none is started.
     """
-    from ..deployments.nightly import Plan, register
+    from ..deployments.nightly import Plan, is_switched_off, register
     from ..deployments.serving import serve
     from ..flows.server import prefect_api
     from ..schemas.errors import UsageError
@@ -38,11 +38,16 @@ def command(
     workspace, settings = prepare_run(call.workspace, call.settings)
     plan = Plan(workspace.location, settings, None if cron.lower() == "none" else cron, zone, name)
     when = f"at '{cron}' ({zone})" if plan.cron else "on demand"
-    lines = [f"Collecting {when} into {plan.workspace}, for at most ${settings.spend.budget_usd:g} a run."]
+    headline = f"Collecting {when} into {plan.workspace}, for at most ${settings.spend.budget_usd:g} a run."
+
+    def show(document: dict[str, object], last_line: str) -> None:
+        off = is_switched_off(plan)
+        warning = ["The schedule was switched off in the UI, and stays off until you switch it on there."]
+        call.show(document | {"switched_off": off}, lambda: "\n".join([headline, *warning * off, last_line]))
 
     def on_ready(url: str, password_file: Path | None) -> None:
-        lines.append(f"UI: {url}" + (f" (log in with the line in {password_file})" if password_file else ""))
-        call.show({"url": url, "password_file": password_file}, lambda: "\n".join(lines))
+        login = f" (log in with the line in {password_file})" if password_file else ""
+        show({"url": url, "password_file": password_file}, f"UI: {url}{login}")
 
     if not pool:
         serve(plan, port, on_ready)
@@ -53,8 +58,7 @@ def command(
         raise UsageError("--pool needs PREFECT_API_URL, the server that the pool's workers use.")
     with prefect_api():
         register(plan, pool)
-    lines.append(f"Start a worker with: prefect worker start --pool {pool}")
-    call.show({"pool": pool, "name": name}, lambda: "\n".join(lines))
+        show({"pool": pool, "name": name}, f"Start a worker with: prefect worker start --pool {pool}")
 
 
 def _zone(given: str | None) -> str:

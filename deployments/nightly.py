@@ -81,3 +81,10 @@ def register(plan: Plan, pool: str) -> None:
             client.create_work_pool(WorkPoolCreate(name=pool, type="process", base_job_template=template))
     for deployment in deployments:
         deployment.apply()
+
+
+def is_switched_off(plan: Plan) -> bool:
+    """A schedule that was switched off in the UI stays off when it is registered again."""
+    with get_client(sync_client=True) as client:
+        nightly = client.read_deployment_by_name(f"{collect_videos.name}/{plan.name}")
+    return any(not schedule.active for schedule in nightly.schedules)

@@ -55,6 +55,7 @@ def ray_cluster(env):
             command = [Path(sys.executable).with_name("ray"), "start", "--block", f"--node-ip-address={ip}"]
             command += ["--num-cpus=1", "--object-store-memory=100000000", "--disable-usage-stats"]
             command += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
+            command += ["--include-log-monitor=false"]
             # A node gives up unless its agent loads within 15 s, which a busy machine may not manage.
             for _ in range(START_TRIES):
                 output = nodes.enter_context(log.open("w"))
@@ -64,7 +65,12 @@ def ray_cluster(env):
             raise AssertionError(log.read_text())
 
         port = free_port()
-        head = "--head", "--include-dashboard=false", f"--ray-client-server-port={free_port()}"
+        head = (
+            "--head",
+            "--no-monitor",
+            "--include-dashboard=false",
+            f"--ray-client-server-port={free_port()}",
+        )
         start(HEAD, *head, f"--port={port}")
         yield f"{HEAD}:{port}", env, start(OTHER, f"--address={HEAD}:{port}")
 

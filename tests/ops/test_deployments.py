@@ -35,6 +35,11 @@ def test_a_work_pool_gets_the_nightly_collection_and_the_forms(standin, prefect_
         assert all(each["description"] for each in deployment.parameter_openapi_schema["properties"].values())
         assert standin.env["GEMINI_API_KEY"] not in deployment.model_dump_json()
 
+    assert "switched off" not in result.output
+    with get_client(sync_client=True) as client:
+        client.update_deployment_schedule(collect.id, night.id, active=False)
+    assert "switched off" in serve(tmp_path, *words).output
+
 
 @pytest.mark.parametrize(
     ("words", "message"),
