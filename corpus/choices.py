@@ -14,14 +14,15 @@ _LETTER = (
 )
 _OR_ANOTHER = re.compile(rf" ?(?:or|and|/|,)(?: (?i:option))? ?{_LETTER}(?! is\b)")
 _VERDICTS = re.compile(
-    r"(?i:(?<!wrong )(?<!incorrect )\b(?:answer|(?:correct|best|right|my) (?:option|choice))"
+    r"(?i:(?<!wrong )(?<!incorrect )\b(?:answer|(?:correct|best|right|my|most likely) (?:option|choice))"
     r"(?: (?:is|would be|should be|must be))?"
-    r"|\bI(?: would| will|'d|'ll)? (?:choose|pick|select|go with)|答案[是为]?)"
+    r"|^(?:I (?:think|believe) )?it(?:'s| is)"
+    r"|\bI(?: would| will|'d|'ll)? (?:choose|pick|select|say|go with)|答案[是为]?)"
     rf"[\s:=\"'\[：]*(?i:option )?{_LETTER}(?! is (?:not|wrong|incorrect))"
     rf"|{_LETTER} is (?:the )?(?:correct|right|best|answer)"
 )
 _LEAD_IN = re.compile(r"^(?:the )?(?:(?:correct|final|best) )?(?:answer|option|choice)(?: is)? ")
-_LABELS = re.compile(r"(?m)^ ?(?i:option )?[(\[]?([A-J])(?:[.):,\]](?!\w)| -|$)")
+_LABELS = re.compile(r"(?m)^ ?(?i:option )?[(\[]?([A-J])(?:[.):,\]](?!\w)| -| because\b|$)")
 _DOUBT = re.compile(r"\b(?:not|no|never|neither|cannot|unable|wrong|incorrect|or)\b|n't", re.IGNORECASE)
 
 

@@ -127,3 +127,20 @@ def test_the_page_shows_hostile_names_as_text(questions, tmp_path):
 )
 def test_open_answers(reference, reply, outcome):
     assert mark(Question("q", "?", reference), reply) == outcome
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ("I think it's C.", "right"),
+        ("The most likely option is C.", "right"),
+        ("C because the sky is clear", "right"),
+        ("I'd say B.", "wrong"),
+        ("I don't think it's C.", "unclear"),
+        ("It is B or C", "unclear"),
+        ("It is A man cooking", "unclear"),
+    ],
+)
+def test_a_choice_in_plain_speech(reply, outcome):
+    question = Question("q", "?", "blue", options=["red", "green", "blue", "grey"], answer_index=2)
+    assert mark(question, reply) == outcome
