@@ -71,14 +71,10 @@ def trials_for(timeline: Timeline, item: Item, task: StreamTask) -> Sequence[Tri
             Trial(check=f"{sense}_only", view=cut_view(timeline, due_s, sense), must="fail")
             for sense in ("audio", "visual")
         ]
+    trials.append(Trial(check="cut", view=cut_view(timeline, due_s, senses), must="succeed"))
     if task.timing != "prediction":
-        return [*trials, Trial(check="cut", view=cut_view(timeline, due_s, senses), must="succeed")]
-    now = clock(due_s, 1)
-    foresee = f"The video is live and has reached {now}; a prediction that rests on clear signs is no guess."
-    verify = f"The questions were asked at {now}; answer from what really happened after that."
+        return trials
+    verify = f"The questions were asked at {clock(due_s, 1)}; answer from what really happened after that."
     outcome_s = max(proof["end_s"] for proof in item.details["outcome"])
-    return [
-        *trials,
-        Trial(check="cut", view=cut_view(timeline, due_s, senses, foresee), must="succeed"),
-        Trial(check="outcome", view=cut_view(timeline, outcome_s, senses, verify), must="succeed"),
-    ]
+    outcome = cut_view(timeline, outcome_s, senses, verify)
+    return [*trials, Trial(check="outcome", view=outcome, must="succeed")]

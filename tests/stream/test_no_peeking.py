@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cluereel.prompts.loader import Prompts
 from cluereel.prompts.stream_library import load_recipe
 from cluereel.schemas.questions import Evidence, Item
 from cluereel.schemas.script import Entity, Line, Script, Shot, Sound
@@ -10,7 +11,7 @@ from cluereel.schemas.streaming import Brief, StreamDraft
 from cluereel.schemas.timeline import Timeline
 from cluereel.tasks.stream.drafts import Drafting
 from cluereel.tasks.stream.privacy import private_detail
-from cluereel.tasks.stream.timing import cut_view, no_peeking
+from cluereel.tasks.stream.timing import cut_view, no_peeking, trials_for
 from tests.factories import make_script
 
 QUERY_S = 30
@@ -137,3 +138,11 @@ def test_a_changing_question_takes_no_rewording_of_an_answer_as_its_wrong_option
         for n, answer in enumerate(answers, 2)
     ]
     assert sorted(drafting.items(written)[2].options) == [*answers, "A whisk"]
+
+
+def test_the_judge_of_a_question_on_the_picture_looks_for_a_second_right_option():
+    item = Item(video_id="v", task="t", format="mcq", question="q", answer="a", query_s=30)
+    task = load_recipe("ovo-bench").tasks["object_recognition"]
+    cut = trials_for(Timeline.of(make_script()), item, task)[-1]
+    assert (cut.must, cut.view.senses) == ("succeed", "visual")
+    assert "defended as fully right" in Prompts().render("check/answer", view=cut.view, questions=[])
