@@ -4,10 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from ..schemas.questions import Item
 
+AnyItem = TypeVar("AnyItem", bound=Item)
 # The longest option may be right this much more often than chance: what a fair set shows anyway.
 # That is 2 points at 1,000 items and 0.2 at 100,000. The floor leaves a handful of items alone.
 _STANDARD_ERRORS = 1.5
@@ -61,7 +62,7 @@ def answer_positions(items: Iterable[Choice]) -> dict[str, int]:
     return {row[3]: (offset + turn) % row[0] for turn, row in enumerate(rows)}
 
 
-def with_answer_at(item: Item, position: int) -> Item:
+def with_answer_at(item: AnyItem, position: int) -> AnyItem:
     """The same item with its right option moved."""
     options = list(item.options or [])
     options.insert(position, options.pop(item.answer_index or 0))

@@ -70,8 +70,8 @@ class Selection:
             self._spool.seek(row.offset)
             entry = Entry.model_validate_json(self._spool.readline())
             entry.split, entry.subset, entry.human_reviewed = row.split, row.subset, row.human_reviewed
-            moved = row.answer_index is not None and row.answer_index != entry.answer_index
-            yield with_answer_at(entry, row.answer_index) if moved else entry
+            place = row.answer_index
+            yield entry if place is None or place == entry.answer_index else with_answer_at(entry, place)
 
     def where(self, wanted: Callable[[Row], object]) -> "Selection":
         return Selection([row for row in self.rows if wanted(row)], self._spool)

@@ -37,8 +37,9 @@ def find_duplicates(
     share a template. That may miss a pair near the threshold; what it finds is compared exactly.
     """
     rows = sorted(
-        (item.id not in keep_first, item.id, repr(item.query_s), *map(_packed, _words(item)))
+        (item.id not in keep_first, item.id, repr(item.query_s), _packed(asked), _packed(answered))
         for item in items
+        for asked, answered in [_words(item)]
     )
     if len(rows) < 2:
         return {}

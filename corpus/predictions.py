@@ -76,7 +76,8 @@ def read_predictions(path: str | Path, questions: list[Question], notes: list[st
     return [
         given.get((mode, question.id))
         or Prediction(id=question.id, mode=mode, outcome="failed", detail="no prediction")
-        for mode in sorted({mode for mode, _ in given}, key=MODES.index)
+        for mode in MODES
+        if any(mode == used for used, _ in given)
         for question in questions
     ]
 

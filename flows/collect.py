@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from prefect import flow, get_run_logger
-from prefect.states import Cancelled, Failed, State
+from prefect import State, flow, get_run_logger
+from prefect.states import Cancelled, Failed
 
 from ..schemas.collection import CollectSummary
 from ..schemas.settings.load import changed, load_settings

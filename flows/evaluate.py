@@ -4,8 +4,8 @@ import asyncio
 from collections import defaultdict
 from typing import Any
 
-from prefect import flow
-from prefect.states import Cancelled, Completed, Failed, State
+from prefect import State, flow
+from prefect.states import Cancelled, Completed, Failed
 
 from ..corpus.eval_sets import by_video
 from ..schemas.evaluation import Prediction, Question

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import AsyncIterable, Iterable, Mapping, Sequence
 from typing import Any
 
-from prefect import flow
+from prefect import State, flow
 from prefect.context import FlowRunContext
-from prefect.states import Cancelled, Completed, Failed, State
+from prefect.states import Cancelled, Completed, Failed
 
 from ..schemas.settings import Settings
 from ..schemas.settings.load import changed, load_settings

@@ -54,7 +54,7 @@ def run_flow(name: str, **parameters: Any) -> Any:
 
 
 async def _call(flow: Any, parameters: dict[str, Any]) -> Any:
-    from prefect.states import State
+    from prefect import State
 
     body, returned = flow.fn, []
 

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
-from prefect import flow
-from prefect.states import Cancelled, Completed, Failed, State
+from prefect import State, flow
+from prefect.states import Cancelled, Completed, Failed
 
 from ..schemas.settings.load import load_settings
 from ..schemas.stream_summary import Made, StreamSummary

@@ -4,7 +4,8 @@ import asyncio
 from dataclasses import dataclass
 from typing import Any
 
-from prefect.states import Completed, State
+from prefect import State
+from prefect.states import Completed
 
 from ..schemas.errors import Paused, Rejected
 from ..schemas.settings import Settings

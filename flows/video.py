@@ -103,7 +103,9 @@ async def write_script(job: Job, known: Transcript | None = None) -> Script:
         planned = plan_shots(segments, cuts_s, settings.max_shot_s)
         return segments, await stage(job, "visuals", partial(describe_shots, job, planned, await entities))
 
-    lines, paragraph, seen = (asyncio.ensure_future(step()) for step in (speakers, summary, visuals))
+    lines = asyncio.ensure_future(speakers())
+    paragraph = asyncio.ensure_future(summary())
+    seen = asyncio.ensure_future(visuals())
     await together([transcript, sounds, entities, lines, paragraph, seen])
     segments, shots = seen.result()
     return Script(

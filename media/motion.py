@@ -22,5 +22,5 @@ def moving_share(samples: Iterable[np.ndarray], duration_s: float) -> float:
         # Grain changes each pixel its own way, and so averages out. Motion does not.
         difference = cv2.blur(after.astype(np.float32) - before, (3, 3))
         changed = np.count_nonzero(np.abs(difference) > CHANGED_LEVELS)
-        changes[step // SAMPLES_PER_S] += changed > CHANGED_SHARE * after.size
+        changes[step // SAMPLES_PER_S] += int(changed > CHANGED_SHARE * after.size)
     return min(1.0, sum(int(count >= 2) for count in changes.values()) / max(1, round(duration_s)))

@@ -114,7 +114,9 @@ def _stay(line: Box, second: int, frames: Frames, seconds: int) -> range:
     strokes = _strokes(inner.crop(frames(second)))
 
     def shown(other: int) -> bool:
-        return 0 <= other < seconds and np.vdot(strokes, _strokes(inner.crop(frames(other)))) >= SAME_STROKES
+        if not 0 <= other < seconds:
+            return False
+        return bool(np.vdot(strokes, _strokes(inner.crop(frames(other)))) >= SAME_STROKES)
 
     first = last = second
     while last - first < MAX_STAY_S and shown(last + 1):

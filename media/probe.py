@@ -7,6 +7,8 @@ from typing import BinaryIO
 
 import av
 from av.container import InputContainer
+from av.error import FFmpegError
+from av.format import Flags
 from av.stream import Disposition
 
 from ..schemas.errors import VideoError
@@ -46,7 +48,7 @@ def probe(path: Path, limits: MediaSettings, language: str | None = None) -> Fac
             return Facts(duration_s, width, height, frames, video.index, audio_index, tracks)
     except PermissionError:
         raise VideoError("unreadable", "There is no permission to read the file.") from None
-    except (av.FFmpegError, OSError):
+    except (FFmpegError, OSError):
         raise _diagnose(path) from None
 
 
@@ -99,7 +101,7 @@ def _scan(
 ) -> tuple[float, int, av.VideoFrame]:
     """The true length, the number of frames and the first of them. Headers can be absent, or wrong."""
     origin_s = (container.start_time or 0) / av.time_base
-    broadcast = bool(container.format.flags & av.format.Flags.ts_discont.value)
+    broadcast = bool(container.format.flags & Flags.ts_discont.value)
     promised_s = 0 if broadcast else (container.duration or 0) / av.time_base
     _check_duration(float((video.duration or 0) * (video.time_base or 0)) * (not broadcast), limits)
     tick_s = [float(stream.time_base or 0) for stream in container.streams]
@@ -145,7 +147,7 @@ def _scan(
 def _decoded(packet: av.Packet) -> av.VideoFrame | None:
     try:
         return next((frame for frame in packet.decode() if isinstance(frame, av.VideoFrame)), None)
-    except av.FFmpegError:
+    except FFmpegError:
         return None  # A recording may begin between two key frames.
 
 

@@ -56,8 +56,9 @@ class Timeline(BaseModel):
         for shot in sorted(script.shots, key=lambda shot: -shot.end_s):
             first_seen_s |= dict.fromkeys(shot.entity_ids, shot.end_s)
         events = [] if captions is None else list(captions)
-        for kind, told in (("caption", script.shots if captions is None else []), ("sound", script.sounds)):
-            events += [Happening(kind=kind, start_s=e.start_s, end_s=e.end_s, text=e.text) for e in told]
+        for told in (*(script.shots if captions is None else []), *script.sounds):
+            kind = "caption" if told.modality == "visual" else "sound"
+            events.append(Happening(kind=kind, start_s=told.start_s, end_s=told.end_s, text=told.text))
         for line in script.lines:
             # Naming a voice before its owner has appeared would tell of the future.
             seen = line.on_screen or first_seen_s.get(line.speaker_id or "", float("inf")) <= line.end_s

@@ -49,7 +49,7 @@ class Counters:
         self._read_only = read_only
         self._url = os.environ.get(URL_VARIABLE)
         self._name = digest(workspace.location, length=15)
-        self._driver = _psycopg() if self._url else sqlite3
+        self._driver: Any = _psycopg() if self._url else sqlite3
         self._connection: Any = None
 
     @contextmanager

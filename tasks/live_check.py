@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import ffmpeg
 
@@ -66,7 +67,7 @@ def _test_card(folder: Path) -> Path:
 
 
 def _script(job: Job) -> Script:
-    whole = {"start_s": 0, "end_s": SECONDS}
+    whole: dict[str, Any] = {"start_s": 0, "end_s": SECONDS}
     return Script(
         video_id=job.video_id,
         duration_s=SECONDS,

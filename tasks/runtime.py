@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, TypeVar
 
 from ..models.backend import Blob
@@ -46,7 +45,10 @@ async def open_runtime(
 ) -> AsyncIterator[Runtime]:
     run_id = run_id or uuid.uuid4().hex
     pool = ThreadPoolExecutor(settings.run.cpu_workers or os.cpu_count(), thread_name_prefix="cluereel-cpu")
-    load_media = partial(asyncio.to_thread, _cut, workspace)
+
+    async def load_media(media: Media) -> Blob:
+        return await asyncio.to_thread(_cut, workspace, media)
+
     try:
         async with Dispatcher(workspace, settings, load_media, run_id) as dispatcher:
             yield Runtime(workspace, settings, dispatcher, run_id, pool)

@@ -66,6 +66,8 @@ def _read(source: Source, settings: Settings) -> Size | CausedError:
 
 def _header(location: str) -> Size:
     import av
+    from av.container import InputContainer
+    from av.error import FFmpegError
 
     try:
         # Without a protocol of its own, a playlist in disguise cannot make ffmpeg open anything else.
@@ -73,10 +75,10 @@ def _header(location: str) -> Size:
             s3_filesystem().open(location, "rb", block_size=2**20) as remote,
             av.open(remote, "r", options={"protocol_whitelist": "none"}) as container,
         ):
-            if not container.duration:
+            if not isinstance(container, InputContainer) or not container.duration:
                 raise VideoError("unknown_length", "Its header gives no length.")
             return Size(container.duration / av.time_base, bool(container.streams.audio), None, None)
-    except (OSError, av.FFmpegError) as error:
+    except (OSError, FFmpegError) as error:
         raise VideoError("unreadable", str(error)) from None
 
 

@@ -51,7 +51,9 @@ def with_models(workspace: Workspace, settings: Settings) -> Settings:
 def roles_used(settings: Settings) -> dict[Role, Binding]:
     roles: list[Role] = ["hear"] if settings.until == "filter" else ["hear", "see"]
     if settings.until == "qa" or settings.stream.recipes:
-        roles += ["write", "judge"] if settings.checks.enabled else ["write"]
+        roles.append("write")
+        if settings.checks.enabled:
+            roles.append("judge")
     return {role: binding_for(settings.models, role) for role in roles}
 
 

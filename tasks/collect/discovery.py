@@ -158,11 +158,8 @@ class Discovery:
         wanted = self._settings.filter
         while found := await self._candidates.next(Counter(s.category for s in self._running.values())):
             source, entry = found
-            verdict = (
-                entry.duration_s
-                and wanted.enabled is not False
-                and duration_verdict(entry.duration_s, wanted)
-            )
+            length_s = None if wanted.enabled is False else entry.duration_s
+            verdict = duration_verdict(length_s, wanted) if length_s else None
             if not verdict or verdict.outcome == "pass":
                 channel_of = self._candidates.search.channel
                 source.channel = source.channel or await asyncio.to_thread(channel_of, entry.url)

@@ -44,8 +44,9 @@ async def answer_video(
         except (VideoError, Paused) as error:
             predictions += [_unanswered(question, mode, error) for question, _ in members for mode in seeing]
         else:
-            asks = [(question, mode, footage) for mode in seeing for question, footage in members]
-            predictions += await _answer_all(job, asks)
+            predictions += await _answer_all(
+                job, [(question, mode, footage) for mode in seeing for question, footage in members]
+            )
     return predictions
 
 
