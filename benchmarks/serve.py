@@ -85,8 +85,8 @@ def main(folder, screenshot):
             browser.close()
 
         os.killpg(serve.pid, signal.SIGINT)
-        serve.wait(120)
-        assert "Traceback" not in log.read_text() and not is_listening(port), log.read_text()
+        assert serve.wait(120) == 0 and "Traceback" not in log.read_text(), log.read_text()
+        assert not is_listening(port)
 
     again = standin.totals().by_title - before
     assert resumed["parameters"]["causes"] == ["blocked"]

@@ -5,6 +5,7 @@ import os
 import secrets
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from prefect.runner import Runner
@@ -35,7 +36,7 @@ def serve(plan: Plan, port: int, on_ready: Callable[[str, Path | None], object])
         on_ready(str(get_current_settings().api.url).removesuffix("/api"), file)
         await runner.start()
 
-    with prefect_api(port=port, password=password, variables=_variables(port)):
+    with prefect_api(port=port, password=password, variables=_variables(port)), suppress(KeyboardInterrupt):
         asyncio.run(run())
 
 
