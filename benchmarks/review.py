@@ -20,7 +20,8 @@ from tests.shared import SAMPLE
 
 # Each is timed inside the page, up to the frame after the one that draws the result.
 DRAWN = """
-window.drawn = (isThere) => new Promise((resolve) => {
+window.drawn = (isThere) => new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error("Nothing was drawn within a minute.")), 60000);
   const look = () => requestAnimationFrame(isThere() ? () => resolve(performance.now()) : look);
   look();
 });
@@ -47,21 +48,27 @@ def build(folder, videos, decided):
             log.append(action="accept", reviewer="first", gate=item.state, **about)
 
 
-def row(name, times_ms):
-    ordered = sorted(times_ms)
-    figures = statistics.median(ordered), ordered[int(0.95 * (len(ordered) - 1))], ordered[-1]
+def cpu_ms(process):
+    return 1000 * sum(process.cpu_times()[:2])
+
+
+def row(name, samples):
+    ordered = sorted(wall_ms for wall_ms, _ in samples)
+    app_ms = statistics.mean(app_ms for _, app_ms in samples)
+    figures = statistics.median(ordered), ordered[int(0.95 * (len(ordered) - 1))], ordered[-1], app_ms
     print(f"| {name} | {len(ordered)} | {' | '.join(f'{ms:.0f}' for ms in figures)} |", flush=True)
 
 
-def measure(url, loads, items):
+def measure(url, app, loads, items):
     with chromium() as browser:
         overviews = []
         for _ in range(loads):
             with browser.new_context() as fresh:  # With an empty cache.
                 page = fresh.new_page()
                 page.add_init_script(DRAWN)
+                before = cpu_ms(app)
                 page.goto(url)
-                overviews.append(page.evaluate("overviewAt"))
+                overviews.append((page.evaluate("overviewAt"), cpu_ms(app) - before))
         page = browser.new_page()
         page.add_init_script(DRAWN)
         page.goto(f"{url}/#/queue")
@@ -71,11 +78,14 @@ def measure(url, loads, items):
         steps = []
         for _ in range(items):
             page.wait_for_timeout(500)  # The fastest reviewer.
-            steps.append(page.evaluate(ACCEPT))
-    print("| Until it is drawn | Times | Median ms | 95th percentile | Slowest |\n|---|---|---|---|---|")
+            before = cpu_ms(app)
+            wall_ms, moved = page.evaluate(ACCEPT)
+            steps.append(((wall_ms, cpu_ms(app) - before), moved))
+    print("| Until it is drawn | Times | Median ms | 95th percentile | Slowest | The app's CPU ms |")
+    print("|---" * 6 + "|")
     row("Overview, from opening its address", overviews)
-    row("Next item, from pressing A", [ms for ms, _ in steps])
-    row("Of those, the first of another video", [ms for ms, moved in steps if moved])
+    row("Next item, from pressing A", [sample for sample, _ in steps])
+    row("Of those, the first of another video", [sample for sample, moved in steps if moved])
 
 
 def main():
@@ -95,8 +105,8 @@ def main():
         ) as app:
             try:
                 url, process = json.loads(app.stdout.readline())["url"], psutil.Process(app.pid)
-                start = f"{time.monotonic() - started:.1f} s ({sum(process.cpu_times()[:2]):.1f} CPU s)"
-                measure(url, loads=20, items=200)
+                start = f"{time.monotonic() - started:.1f} s ({cpu_ms(process) / 1000:.1f} CPU s)"
+                measure(url, process, loads=20, items=200)
                 print(f"\nThe app starts in {start}, and ends at {process.memory_info().rss / 1e6:.0f} MB.")
             finally:
                 app.terminate()
