@@ -1,5 +1,6 @@
 """Decides what the dataset is, for every format, whatever the order in which videos finished."""
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -223,7 +224,15 @@ class Dataset:
 @contextmanager
 def open_dataset(workspace: Workspace, settings: Settings) -> Iterator[Dataset]:
     with TemporaryFile(prefix="cluereel-") as spool:
-        yield Dataset(workspace, settings, spool)
+        # Reading makes millions of objects and no cycles, so looking for them only adds a tenth to the time.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            dataset = Dataset(workspace, settings, spool)
+        finally:
+            if collecting:
+                gc.enable()
+        yield dataset
 
 
 def _even_positions(rows: list[Row]) -> None:

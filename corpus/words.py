@@ -4,6 +4,7 @@ import re
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+_ASCII_GAPS = {code: " " for code in range(128) if not chr(code).isalnum()}  # The same words, found faster.
 _FUNCTION_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -15,4 +16,5 @@ _FUNCTION_WORDS = frozenset(
 
 
 def content_words(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(text.casefold())) - _FUNCTION_WORDS
+    words = text.lower().translate(_ASCII_GAPS).split() if text.isascii() else _WORD.findall(text.casefold())
+    return frozenset(words) - _FUNCTION_WORDS
