@@ -29,8 +29,9 @@ SIZES = [(854, 480), (854, 480), (1280, 720), (640, 480), (854, 364), (540, 960)
 LENGTHS_S = [6, 6, 8, 12, 20, 30]
 TARGET = 0.95
 FONT_PACKAGES = (
-    "fonts-arphic-ukai fonts-comic-neue fonts-dejavu-core fonts-liberation fonts-lobster fonts-noto-cjk "
-    "fonts-noto-core fonts-open-sans fonts-roboto-slab fonts-wqy-microhei"
+    "fonts-arphic-ukai fonts-arphic-uming fonts-cantarell fonts-comic-neue fonts-crosextra-caladea "
+    "fonts-crosextra-carlito fonts-dejavu-core fonts-inter fonts-lato fonts-liberation fonts-lobster "
+    "fonts-noto-cjk fonts-noto-core fonts-open-sans fonts-roboto-slab fonts-wqy-microhei"
 )
 
 

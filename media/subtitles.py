@@ -143,11 +143,8 @@ def _place(block: Block, frame: np.ndarray, pieces: list[Box]) -> Place | None:
     if is_card(frame, pieces) and (block.companions >= 2 or not (low or alone_on_top)):
         return None
     if not _centred(block, frame):
-        return (
-            Place.RARE
-            if low and box.width > 0.25 * width and len(block.lines) + block.siblings <= 2
-            else None
-        )
+        long = box.width > min(0.25 * width, 6.5 * block.line_height)
+        return Place.RARE if low and long and len(block.lines) + block.siblings <= 2 else None
     if low or width < 1.1 * height:
         return Place.USUAL
     return Place.RARE if high else Place.UNLIKELY

@@ -10,6 +10,7 @@ from .ocr import Reading
 
 LEGIBLE = 0.9  # The reader's confidence in a script that it knows.
 SENTENCE_ASPECT = 5  # An unreadable line this many heights wide holds three words or so.
+LONG_WORD = 7
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _ENDS_A_CLAUSE = re.compile(r"[.,!?…。，！？][\"'”’]?$")
@@ -36,7 +37,8 @@ def wording(lines: Sequence[Reading]) -> Wording:
     if not all(map(is_legible, lines)):  # Its length is all that we know.
         return Wording.SENTENCE if sum(line.aspect for line in lines) >= SENTENCE_ASPECT else Wording.TERSE
     spaced, characters = _UNSPACED.subn(" ", text)
-    words = len(_WORD.findall(spaced)) + characters * 0.75
+    # The reader often drops the spaces of a long line.
+    words = sum(max(1, len(word) / LONG_WORD) for word in _WORD.findall(spaced)) + characters * 0.75
     spoken = bool(_SPOKEN.search(text) or _ENDS_A_CLAUSE.search(text))
     return Wording.SENTENCE if words >= (2 if spoken else 4 if text.isupper() else 3) else Wording.TERSE
 

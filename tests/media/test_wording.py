@@ -14,6 +14,7 @@ def read(*texts):
         (read("and then the wall came down"), Wording.SENTENCE),
         (read("Thanks, Maria."), Wording.SENTENCE),
         (read("This Is How We Do It"), Wording.SENTENCE),
+        (read("THEYCHECKTHENETSEVERYMORNING"), Wording.SENTENCE),
         (read("你确定吗"), Wording.SENTENCE),
         (read("He paid 40 dollars for it."), Wording.SENTENCE),
         ([Reading(",", 0.98, 11)], Wording.SENTENCE),  # All that is read of a long Cyrillic line.

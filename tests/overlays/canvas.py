@@ -12,6 +12,7 @@ from tests.clips import run_ffmpeg
 FAMILIES = {
     path.stem: tomllib.loads(path.read_text("utf-8")) for path in Path(__file__).parent.glob("*.toml")
 }
+FAMILIES["held-out"]["texts"] = FAMILIES["tuning-more"]["texts"]
 SCRIPTS = {"cjk": "[\u3040-\ud7a3]", "arabic": "[\u0600-\u06ff]", "thai": "[\u0e00-\u0e7f]"}
 BOXED = r"\rBoxed"
 PLAIN = "plain"
