@@ -31,6 +31,7 @@ try:
     import ray
     from prefect_ray import RayTaskRunner
     from prefect_ray.context import remote_options
+    from ray.exceptions import RayError, RayTaskError
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 except ImportError:
     raise UsageError("run.ray_address needs the extra `ray`: pip install '.[ray]'") from None
@@ -63,7 +64,7 @@ class Cluster:
             if self._watching:
                 self._watching.cancel()
                 # Workers that are told to go delete their uploads and send their task states first.
-                with suppress(TimeoutError, ray.exceptions.RayError):
+                with suppress(TimeoutError, RayError):
                     async with asyncio.timeout(CLOSING_S / 10 if error_type else CLOSING_S):
                         slots = await self._board.close.remote()
                         await asyncio.gather(*(self._workers[n] for n in slots), return_exceptions=True)
@@ -94,7 +95,7 @@ class Cluster:
         cpus = min([settings.ray_worker_cpus, *cores])
         planned = max(sum(count // cpus for count in cores), 1)
         # With the flow, so that losing any other node costs only the requests in flight there.
-        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+        here: Any = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         self._board = ray.remote(num_cpus=0, scheduling_strategy=here)(Board).remote(planned)
         common = {
             "board": self._board,
@@ -119,13 +120,14 @@ class Cluster:
                 for ticket, ending in endings:
                     self._open.pop(ticket).set_result(ending)
                 await asyncio.sleep(POLL_S)
-        except ray.exceptions.RayTaskError as error:
-            self._broken = error.cause  # pyright: ignore[reportAttributeAccessIssue]
+        except RayTaskError as error:
+            broken = error.cause
         except Exception as error:
-            self._broken = Paused("cluster", f"The Ray cluster was lost: {error}"[:300])
+            broken = Paused("cluster", f"The Ray cluster was lost: {error}"[:300])
+        self._broken = broken
         for waiting in self._open.values():
             if not waiting.done():
-                waiting.set_result(self._broken)
+                waiting.set_result(broken)
 
 
 def _knock(address: str) -> None:
