@@ -9,7 +9,7 @@ import os
 import socket
 import uuid
 from contextlib import ExitStack, suppress
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
@@ -121,7 +121,7 @@ class Cluster:
                     self._open.pop(ticket).set_result(ending)
                 await asyncio.sleep(POLL_S)
         except RayTaskError as error:
-            broken = error.cause
+            broken = cast(Exception, error.cause)
         except Exception as error:
             broken = Paused("cluster", f"The Ray cluster was lost: {error}"[:300])
         self._broken = broken
