@@ -79,7 +79,8 @@ def _browsing(desk: Desk, catalog: Catalog) -> APIRouter:
 
     @router.get("/overview")
     def overview(patient: bool = False) -> Document:
-        return {**pages.overview(catalog.fresh(patient=patient)), "renewing": catalog.renewing}
+        stale = catalog.is_slow and not patient
+        return {**pages.overview(catalog.last if stale else catalog.fresh(patient=True)), "stale": stale}
 
     @router.get("/videos")
     def videos(

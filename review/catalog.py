@@ -40,8 +40,8 @@ class Catalog:
         self.last = self._read()
 
     @property
-    def renewing(self) -> bool:
-        return self._renewal is not None and not self._renewal.done()
+    def is_slow(self) -> bool:
+        return self._took_s >= QUICK_S
 
     def fresh(self, *, patient: bool = False) -> Reading:
         """A new reading where those come quickly. Otherwise the last one, while the new one goes on."""
@@ -49,7 +49,7 @@ class Catalog:
             if self._renewal is None or (self._renewal.done() and time.monotonic() >= self._rested_at):
                 self._renewal = self._reader.submit(self._read)
             renewal = self._renewal
-        return renewal.result() if patient or self._took_s < QUICK_S else self.last
+        return renewal.result() if patient or not self.is_slow else self.last
 
     def close(self) -> None:
         self._reader.shutdown(wait=False, cancel_futures=True)

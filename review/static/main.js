@@ -1,14 +1,16 @@
 // Shows the page that the address names.
-import { agreementPage } from "./agreement.js";
 import { fill, h, mayLeave, toast } from "./dom.js";
 import { bindKeys, showKeys } from "./keys.js";
-import { overviewPage } from "./overview.js";
-import { queuePage } from "./queue.js";
 import { chooseSeat, showSeat } from "./seat.js";
-import { videoPage, videosPage } from "./videos.js";
 
 // Each gives its element, and may give keys(), shown(), leave() and `unsaved`.
-const PAGES = { videos: videosPage, video: videoPage, queue: queuePage, agreement: agreementPage };
+const PAGES = {
+  "": async (values) => (await import("./overview.js")).overviewPage(values),
+  videos: async (values) => (await import("./videos.js")).videosPage(values),
+  video: async (values) => (await import("./videos.js")).videoPage(values),
+  queue: async (values) => (await import("./queue.js")).queuePage(values),
+  agreement: async (values) => (await import("./agreement.js")).agreementPage(values),
+};
 let showing = {};
 let visits = 0;
 
@@ -23,7 +25,7 @@ async function route() {
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = [name, `${name}s`].includes(link.dataset.page) ? "page" : null;
   }
-  const page = await (PAGES[name] ?? overviewPage)(values).catch((error) => ({
+  const page = await PAGES[name](values).catch((error) => ({
     element: h(".empty", h("h1", "This page cannot be shown"), h("p.fault", error.message)),
   }));
   if (visit !== visits) return page.leave?.();
