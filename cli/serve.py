@@ -26,7 +26,7 @@ def command(
     The UI also has forms to resume videos and to run on given sources. With PREFECT_API_URL set, that
     server is used and none is started.
     """
-    from ..deployments.nightly import Plan, is_switched_off, register
+    from ..deployments.nightly import Plan, has_server, is_switched_off, register
     from ..deployments.serving import serve
     from ..flows.server import prefect_api
     from ..schemas.errors import UsageError
@@ -52,9 +52,7 @@ def command(
     if not pool:
         serve(plan, port, on_ready)
         return
-    from prefect.settings import get_current_settings
-
-    if not get_current_settings().api.url:
+    if not has_server():
         raise UsageError("--pool needs PREFECT_API_URL, the server that the pool's workers use.")
     with prefect_api():
         register(plan, pool)

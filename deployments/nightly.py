@@ -11,6 +11,7 @@ from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLi
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.schedules import Cron
+from prefect.settings import get_current_settings
 from prefect.types.entrypoint import EntrypointType
 from prefect.workers.process import ProcessWorker
 
@@ -68,6 +69,11 @@ def define(plan: Plan, pool: str | None = None) -> list[RunnerDeployment]:
         deployment(resume_videos, {"budget_usd": budget_usd, "settings": serving}),
         deployment(run_videos, {"settings": settings}),
     ]
+
+
+def has_server() -> bool:
+    """By a variable or a Prefect profile."""
+    return bool(get_current_settings().api.url)
 
 
 def register(plan: Plan, pool: str) -> None:

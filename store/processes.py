@@ -24,7 +24,7 @@ def gone_holders(counters: Counters) -> list[str]:
         for holder, machine, pid, started, seen_at in counters.rows(
             "SELECT id, machine, pid, started, seen_at FROM holders"
         )
-        if counters.now - seen_at > EXPIRY_S or (machine == here and _is_dead(pid, started))
+        if counters.now - seen_at > EXPIRY_S or (machine == here and is_dead(pid, started))
     ]
 
 
@@ -39,7 +39,7 @@ def _started(process: psutil.Process) -> float:
     return process.create_time() - psutil.boot_time()
 
 
-def _is_dead(pid: int, started: float) -> bool:
+def is_dead(pid: int, started: float) -> bool:
     try:
         process = psutil.Process(pid)
         return process.status() == psutil.STATUS_ZOMBIE or abs(_started(process) - started) > 2

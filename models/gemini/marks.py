@@ -1,14 +1,11 @@
 """Each upload's display name says whose it is, which is all that survives a crash."""
 
-import os
-import socket
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from secrets import token_hex
 
-import psutil
-
 from ...schemas.digest import digest
+from ...store.processes import is_dead, this_process
 
 # Whether a process on another machine lives cannot be seen. No video stays in flight this long.
 _ABANDONED_AFTER = timedelta(hours=12)
@@ -16,13 +13,11 @@ _ABANDONED_AFTER = timedelta(hours=12)
 
 class Marks:
     def __init__(self, owner: str) -> None:
-        process = psutil.Process()
+        machine, pid, started = this_process()
         self._prefix = f"cluereel {owner} "
-        self._machine = _machine()
+        self._machine = digest(machine, length=8)
         # The last word tells apart the runs of one process.
-        self.own = (
-            f"{self._prefix}process {self._machine} {process.pid} {process.create_time():.0f} {token_hex(4)}"
-        )
+        self.own = f"{self._prefix}process {self._machine} {pid} {started:.0f} {token_hex(4)}"
 
     def for_batch(self, label: str) -> str:
         return f"{self._prefix}batch {digest(label)}"
@@ -38,22 +33,6 @@ class Marks:
             return not batch_is_open[mark]
         match mark.removeprefix(self._prefix).split():
             case ["process", machine, pid, started, _] if machine == self._machine:
-                return not _is_running(int(pid), float(started))
+                return is_dead(int(pid), float(started))
             case _:
                 return datetime.now(UTC) - created > _ABANDONED_AFTER
-
-
-def _machine() -> str:
-    """Containers may share a host name and still not see each other's processes."""
-    return digest(socket.gethostname(), os.path.realpath("/proc/self/ns/pid").rpartition("/")[2], length=8)
-
-
-def _is_running(pid: int, started_s: float) -> bool:
-    try:
-        process = psutil.Process(pid)
-        # Process ids are used again. Start times shift a little when the clock is adjusted.
-        return abs(process.create_time() - started_s) < 5 and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-    except psutil.AccessDenied:
-        return True
