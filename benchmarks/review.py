@@ -66,6 +66,7 @@ def measure(url, app, loads, items):
             with browser.new_context() as fresh:  # With an empty cache.
                 page = fresh.new_page()
                 page.add_init_script(DRAWN)
+                page.wait_for_timeout(2000)  # Until the browser has finished opening its window.
                 before = cpu_ms(app)
                 page.goto(url)
                 overviews.append((page.evaluate("overviewAt"), cpu_ms(app) - before))
