@@ -6,7 +6,6 @@ The stock side takes about 8 CPU minutes, once; delete `stock/` in the cache fol
 import json
 import math
 import multiprocessing
-import resource
 import sys
 import threading
 from contextlib import contextmanager, suppress
@@ -106,12 +105,13 @@ def our_work(video):
 
 @contextmanager
 def watching_memory(peaks):
-    """Sampled, because the kernel's own peak for a child starts at the size of its parent."""
+    """Sampled, because the kernel's own peak for a process starts at the size of its parent."""
     done, process = threading.Event(), psutil.Process()
     peaks.update(python_mb=0, ffmpeg_mb=0)
 
     def watch():
-        while not done.wait(0.25):
+        while not done.wait(0.1):
+            peaks["python_mb"] = max(peaks["python_mb"], process.memory_info().rss / 1e6)
             with suppress(psutil.Error):
                 children = [child for child in process.children() if "ffmpeg" in child.name()]
                 peaks["ffmpeg_mb"] = max([peaks["ffmpeg_mb"], *(c.memory_info().rss / 1e6 for c in children)])
@@ -119,7 +119,6 @@ def watching_memory(peaks):
     threading.Thread(target=watch, daemon=True).start()
     yield
     done.set()
-    peaks["python_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
 
 
 def matched_cuts(ours_s, stock_s):
