@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from cluereel.schemas.errors import UsageError
@@ -45,3 +48,14 @@ def test_a_location_that_cannot_work_is_refused_without_its_secret(location):
     with pytest.raises(UsageError, match="s3://bucket/prefix") as caught:
         Workspace(location)
     assert "sesame" not in str(caught.value)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_every_released_format_opens_whole(cluereel, version):
+    """Each folder is what the local models made of the sample, less its media. Never edit one."""
+    shutil.copytree(Path(__file__).with_name("workspaces") / f"format-{version}", "workspace")
+    status = cluereel("status", "--json")
+    assert [(video["state"], video["questions"]) for video in status["videos"]] == [("done", 8)]
+    assert status["requests"] == len(list(Path("workspace").glob("videos/*/replies/*")))
+    assert cluereel("export", "--format", "jsonl", "--out", "out", "--json")["questions"] == 8
+    assert "lost her address" in Path("out/scripts.jsonl").read_text()
