@@ -27,6 +27,8 @@ from . import history
 from .turn import Hands, Order, unsaved
 
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+# Under `uv run`, Ray would upload the working folder and start workers in a new environment made from it.
+os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
 try:
     import ray
     from prefect_ray import RayTaskRunner
