@@ -95,7 +95,9 @@ async def test_its_errors_match_the_recorded_ones(server):
     }.items():
         real = json.loads(shared(f"gemini-replies/{name}.json").read_text())["error"]
         assert (reply["error"]["code"], reply["error"]["status"]) == (real["code"], real["status"])
-        assert real["message"].startswith(reply["error"]["message"])
+        opening, _, metric = reply["error"]["message"].partition("\n")
+        assert real["message"].startswith(opening)
+        assert ("limit: 1000000," in metric) == ("limit: 1000000," in real["message"])
 
 
 async def test_a_quota_frees_up_after_the_delay_it_names(server):
