@@ -109,7 +109,7 @@ def bring_up_to_date(counters: Counters) -> None:
     _enter(counters, _stored_rows(workspace))
     for job in batch_jobs(workspace):
         for reservation in job.reservations:
-            if not workspace.exists(reply_path(reservation.video_id, reservation.key)):
+            if not workspace.read_bytes(reply_path(reservation.video_id, reservation.key)):
                 reservations.add(counters, reservation, "submitted", None)
     token = uuid.uuid4().hex
     counters.execute("INSERT INTO meta VALUES (?)", token)

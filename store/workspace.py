@@ -67,10 +67,10 @@ class Workspace:
     def manifest(self) -> dict[str, Any]:
         """Empty where there is no workspace. Every command reads this first, so it reports a wrong set-up."""
         try:
-            stored = self.read(MANIFEST, _Manifest)
+            stored = self.read_bytes(MANIFEST)
         except OSError as error:
             raise UsageError(f"Cannot open the workspace {self.location}: {error}") from None
-        return stored.root if stored else {}
+        return {} if stored is None else self._parse(MANIFEST, stored, _Manifest).root
 
     def remember(self, **entries: Any) -> None:
         self.write_bytes(MANIFEST, json.dumps({**self.manifest(), **entries}, indent=1).encode())
@@ -140,8 +140,9 @@ class Workspace:
             unfinished.unlink(missing_ok=True)
 
     def read(self, path: str, kind: type[Record]) -> Record | None:
+        """An empty file counts as none: some S3 servers keep one from a writer that was killed."""
         data = self.read_bytes(path)
-        return None if data is None else self._parse(path, data, kind)
+        return self._parse(path, data, kind) if data else None
 
     def read_many(self, paths: Iterable[str], kind: type[Record]) -> Iterator[Record]:
         """Those that exist, in order. S3 is read concurrently, a page at a time."""
@@ -154,7 +155,7 @@ class Workspace:
             found = self.fs.cat_ranges(page, None, None, on_error="return", **_IN_ONE_REQUEST)
             for path, data in zip(page, found, strict=True):
                 if isinstance(data, bytes):
-                    yield self._parse(path, data, kind)
+                    yield from [self._parse(path, data, kind)] if data else []
                 elif not isinstance(data, FileNotFoundError):
                     raise data
 

@@ -29,6 +29,14 @@ def test_a_failed_write_leaves_the_old_content(tmp_path):
     assert len(list((tmp_path / "records").iterdir())) == 1
 
 
+def test_an_empty_file_counts_as_never_written(tmp_path):
+    workspace = Workspace.open(tmp_path, create=True)
+    workspace.save_record(make_record())
+    workspace.write_bytes("records/interrupted.json", b"")
+    assert workspace.record("interrupted") is None
+    assert [record.id for record in workspace.records()] == ["bakery"]
+
+
 def test_no_path_leaves_the_workspace(tmp_path):
     with pytest.raises(ValueError, match="leaves"):
         Workspace.open(tmp_path, create=True).script("../..")
