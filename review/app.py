@@ -90,7 +90,7 @@ def _browsing(desk: Desk, catalog: Catalog) -> APIRouter:
 
     @router.get("/videos/{video_id}")
     def video(video_id: str) -> Document:
-        return pages.video_page(desk.open(video_id), catalog.last, desk.source(video_id))
+        return pages.video_page(desk.open(video_id), catalog.last, desk.workspace.labels_or_script(video_id))
 
     @router.get("/agreement")
     def agreement() -> list[Round]:

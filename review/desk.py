@@ -8,9 +8,7 @@ from typing import Any
 from ..corpus.reviews import Standing, VideoReview, Vote
 from ..schemas.decisions import Decision, content_hash, reasons_for
 from ..schemas.questions import Item
-from ..schemas.script import Script
 from ..schemas.settings import Settings
-from ..schemas.timeline import Labels
 from ..schemas.video import VideoRecord
 from ..store.decisions import DecisionLog
 from ..store.workspace import Workspace
@@ -51,11 +49,6 @@ class Desk:
             raise NotFound("The workspace has no such video.")
         return record
 
-    def source(self, video_id: str) -> Script | Labels | None:
-        return self.workspace.read(f"videos/{video_id}/labels.json", Labels) or self.workspace.script(
-            video_id
-        )
-
     def open(self, video_id: str) -> Dossier:
         record = self.record(video_id)
         self.log.refresh(video_id)
@@ -94,7 +87,7 @@ class Desk:
         with self._writing:
             dossier = self.open(form.video_id)
             before = None if form.content is None else dossier.reading(form.content)
-            source = self.source(form.video_id)
+            source = self.workspace.labels_or_script(form.video_id)
             if source is None or dossier.record.state != "done":
                 raise Refused("This video is not finished, so it can have no questions.")
             item = revised(form, before and before.item, dossier.record, source, self.tasks)

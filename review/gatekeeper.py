@@ -65,7 +65,7 @@ class Gatekeeper:
             made_with = await asyncio.to_thread(
                 settings_of, desk.workspace, record.fingerprint, desk.settings
             )
-            source = await asyncio.to_thread(desk.source, record.id)
+            source = await asyncio.to_thread(desk.workspace.labels_or_script, record.id)
             settings = changed(made_with, _FOR_THE_GATE)
             job = Job(
                 await self._runtime_for(settings), settings, record.model_copy(update={"retries": retries})

@@ -17,6 +17,7 @@ from pydantic import BaseModel, RootModel, ValidationError
 from ..schemas.errors import UsageError
 from ..schemas.questions import QuestionSet
 from ..schemas.script import Script
+from ..schemas.timeline import Labels
 from ..schemas.video import VideoRecord
 
 FORMAT_VERSION = 1
@@ -155,7 +156,8 @@ class Workspace:
             found = self.fs.cat_ranges(page, None, None, on_error="return", **_IN_ONE_REQUEST)
             for path, data in zip(page, found, strict=True):
                 if isinstance(data, bytes):
-                    yield from [self._parse(path, data, kind)] if data else []
+                    if data:
+                        yield self._parse(path, data, kind)
                 elif not isinstance(data, FileNotFoundError):
                     raise data
 
@@ -183,6 +185,9 @@ class Workspace:
 
     def script(self, video_id: str) -> Script | None:
         return self.read(f"videos/{video_id}/script.json", Script)
+
+    def labels_or_script(self, video_id: str) -> Labels | Script | None:
+        return self.read(f"videos/{video_id}/labels.json", Labels) or self.script(video_id)
 
     def questions(self, video_id: str) -> QuestionSet:
         return self.read(f"videos/{video_id}/questions.json", QuestionSet) or QuestionSet()

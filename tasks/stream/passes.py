@@ -8,7 +8,6 @@ from ...schemas.errors import Deferred, Paused, UsageError, VideoError
 from ...schemas.settings import Settings
 from ...schemas.stream_summary import Made, StreamSummary
 from ...schemas.summary import RunSummary, VideoOutcome
-from ...schemas.timeline import Labels
 from ...schemas.video import VideoRecord
 from ...store.claims import Claims
 from ...store.workspace import DamagedFile, Workspace
@@ -24,9 +23,7 @@ Work = Callable[[Job], Awaitable[Made | None]]
 async def stream_video(job: Job) -> Made | None:
     """None for a video with neither script nor labels."""
     workspace = job.workspace
-    source = await asyncio.to_thread(
-        lambda: workspace.read(job.path("labels.json"), Labels) or workspace.script(job.video_id)
-    )
+    source = await asyncio.to_thread(workspace.labels_or_script, job.video_id)
     if source is None:
         return None
     made = await make(job, source)
