@@ -1,7 +1,7 @@
 """`collect` as a function call."""
 
-from ..flows.caller import OnProgress, calling
-from ..flows.server import run_flow
+from ..flows.engine.caller import OnProgress, calling
+from ..flows.engine.server import run_flow
 from ..schemas.collection import CollectSummary
 from ..schemas.settings.load import explicit
 from .jobs import Location, SettingsLike, as_settings
@@ -14,7 +14,7 @@ def collect(
     on_progress: OnProgress | None = None,
 ) -> CollectSummary:
     """Search, filter and run until `collect.target` or `collect.target_questions` is met."""
-    from ..tasks.start import prepare_run
+    from ..tasks.setup.start import prepare_run
 
     opened, resolved = prepare_run(workspace, as_settings(settings))
     with calling(on_progress):

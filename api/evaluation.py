@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..corpus.audit import audit, multiple_choice
-from ..corpus.eval_files import report_files
-from ..corpus.eval_sets import chosen, workspace_set
-from ..corpus.predictions import needs_judge, read_predictions
-from ..corpus.question_sets import read_question_set
-from ..corpus.scoring import score
-from ..flows.server import run_flow
+from ..corpus.scoring.audit import audit, multiple_choice
+from ..corpus.scoring.eval_files import report_files
+from ..corpus.scoring.eval_sets import chosen, workspace_set
+from ..corpus.scoring.predictions import needs_judge, read_predictions
+from ..corpus.scoring.question_sets import read_question_set
+from ..corpus.scoring.report import score
+from ..flows.engine.server import run_flow
 from ..models.catalog import binding_for
 from ..models.prices import check_prices
 from ..schemas.errors import UsageError
@@ -21,7 +21,7 @@ from ..store.workspace import Workspace
 from ..tasks.evaluate.answer import ROLES
 from ..tasks.evaluate.locate import video_folders
 from ..tasks.evaluate.sitting import Sitting, sitting
-from ..tasks.start import prepare_run
+from ..tasks.setup.start import prepare_run
 from .jobs import Location, SettingsLike, as_settings
 
 

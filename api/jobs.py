@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..flows.caller import OnProgress, calling
-from ..flows.server import run_flow
+from ..flows.engine.caller import OnProgress, calling
+from ..flows.engine.server import run_flow
 from ..schemas.settings import Settings
 from ..schemas.settings.load import explicit, load_settings
 from ..schemas.summary import RunSummary
@@ -28,9 +28,9 @@ def run(
     on_progress: OnProgress | None = None,
 ) -> RunSummary:
     """Turn videos into scripts and checked questions. Raises UsageError; a bad video is only reported."""
-    from ..tasks.collect.sources import resolve_sources
+    from ..tasks.collect.sources.resolve import resolve_sources
     from ..tasks.collect.urls import public
-    from ..tasks.start import prepare_run
+    from ..tasks.setup.start import prepare_run
 
     texts = [str(sources)] if isinstance(sources, str | Path) else [str(source) for source in sources]
     opened, resolved = prepare_run(workspace, as_settings(settings))
@@ -50,7 +50,7 @@ def resume(
     on_progress: OnProgress | None = None,
 ) -> RunSummary:
     """Finish what is pending, paused or failed, with the settings that each video was begun with."""
-    from ..tasks.resuming import unfinished
+    from ..tasks.setup.resuming import unfinished
 
     opened, given = Workspace.open(workspace), as_settings(settings)
     if not unfinished(opened, given, ids, causes):

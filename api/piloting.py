@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..flows.caller import OnProgress, calling
-from ..flows.server import run_flow
+from ..flows.engine.caller import OnProgress, calling
+from ..flows.engine.server import run_flow
 from ..schemas.settings.load import explicit
 from .jobs import SOURCES_SHOWN_IN_UI, Location, SettingsLike, as_settings
 
@@ -23,10 +23,10 @@ def pilot(
     on_progress: OnProgress | None = None,
 ) -> "PilotReport":
     """Run `sample` videos under the baseline and each variant; without variants, the paper's ablations."""
-    from ..tasks.collect.sources import resolve_sources
+    from ..tasks.collect.sources.resolve import resolve_sources
     from ..tasks.collect.urls import public
     from ..tasks.pilot import ABLATIONS, vary
-    from ..tasks.start import prepare_run
+    from ..tasks.setup.start import prepare_run
 
     named = {name: dict(changes) for name, changes in (variants or ABLATIONS).items()}
     opened, base = prepare_run(workspace, as_settings(settings), remember=False)

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from ..flows.caller import OnProgress, calling
-from ..flows.server import run_flow
+from ..flows.engine.caller import OnProgress, calling
+from ..flows.engine.server import run_flow
 from ..schemas.settings.load import explicit
 from ..schemas.stream_summary import StreamSummary
 from .jobs import Location, SettingsLike, as_settings

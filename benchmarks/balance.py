@@ -7,8 +7,8 @@ import random
 import time
 from collections import Counter
 
-from cluereel.corpus.balance import answer_positions, extreme_credit, length_surplus
-from cluereel.corpus.duplicates import find_duplicates
+from cluereel.corpus.dataset.balance import answer_positions, extreme_credit, length_surplus
+from cluereel.corpus.dataset.duplicates import find_duplicates
 from cluereel.schemas.questions import Item
 
 

@@ -10,10 +10,10 @@ import statistics
 import tempfile
 import time
 
-from cluereel.models import retries
-from cluereel.models.budget import Budget
-from cluereel.models.quota import Quota
-from cluereel.models.waiting import Halt
+from cluereel.models.dispatch import retries
+from cluereel.models.dispatch.budget import Budget
+from cluereel.models.dispatch.quota import Quota
+from cluereel.models.dispatch.waiting import Halt
 from cluereel.schemas.requests import Reply
 from cluereel.schemas.settings.spend import SpendSettings
 from cluereel.store import ledger

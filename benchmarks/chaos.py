@@ -12,7 +12,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from cluereel.flows.server import prefect_api
+from cluereel.flows.engine.server import prefect_api
 from tests.ops.chaos import chaos, check
 from tests.ops.rig import CleanRun
 

@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 from cluereel.schemas.settings import Settings
+from cluereel.store import content_ids
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.collect import content_ids
-from cluereel.tasks.collect.sources import resolve_sources
+from cluereel.tasks.collect.sources.resolve import resolve_sources
 from tests import ocr_weights
 from tests.shared import SHARED
 from tests.standin import StandIn

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import footage
 from cluereel import api
-from cluereel.flows.server import prefect_api
+from cluereel.flows.engine.server import prefect_api
 from tests.clips import run_ffmpeg
 from tests.standin import StandIn, author_check, author_qa
 

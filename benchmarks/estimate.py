@@ -2,7 +2,7 @@
 
     python -m benchmarks.estimate
 
-The constants in tasks/workload.py were set on other inputs: generated clips of 8, 30, 60, 120 and 300 s.
+The constants in tasks/estimate/workload.py were set on other inputs: generated clips of 8 to 300 s.
 """
 
 import json
@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from cluereel.flows.server import prefect_api
+from cluereel.flows.engine.server import prefect_api
 from cluereel.store.ledger import totals
 from cluereel.store.workspace import Workspace
 from tests.clips import make_clip

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import footage
 from benchmarks.cost import LATENCY_S, film
 from cluereel import api
-from cluereel.flows.server import prefect_api
+from cluereel.flows.engine.server import prefect_api
 from tests.standin import StandIn
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from cluereel import api
-from cluereel.flows.server import prefect_api
+from cluereel.flows.engine.server import prefect_api
 from cluereel.store.workspace import Workspace
 from tests.clips import make_clip
 from tests.standin import StandIn, author_check, author_qa

@@ -16,10 +16,10 @@ from tempfile import TemporaryDirectory
 
 import jiwer
 
-from cluereel.corpus.subtitles import read_cues
 from cluereel.schemas.script import Line
 from cluereel.tasks.filter.measure import measure
 from cluereel.tasks.script.listening import transcribe
+from cluereel.text.subtitles import read_cues
 from tests.factories import make_record, open_job
 from tests.shared import SAMPLE, SHARED
 

@@ -26,8 +26,8 @@ def command(call: Invocation, file: str) -> int:
 
     FILE is one of our exports, a benchmark's own file, or a table with question, options and answer.
     """
-    from ..corpus.audit import audit
-    from ..corpus.question_sets import read_question_set
+    from ..corpus.scoring.audit import audit
+    from ..corpus.scoring.question_sets import read_question_set
 
     # A judge that is only in the config or the environment is there for `run`, and would cost money here.
     context = click.get_current_context()
@@ -43,7 +43,7 @@ def command(call: Invocation, file: str) -> int:
 
 
 def _describe(report: "AuditReport") -> str:
-    from ..corpus.audit import STRATEGIES
+    from ..corpus.scoring.audit import STRATEGIES
 
     others = f" ({report.open_questions:,} open ones are not audited)" if report.open_questions else ""
     rows = [["", "accuracy", "95% interval", ""], ["Guess", f"{report.chance:.1%}", "", ""]]

@@ -64,7 +64,7 @@ def command(call: Invocation, keyword_file: Path | None) -> int:
     """
     from ..api.collecting import collect
     from ..schemas.settings.load import changed
-    from ..tasks.collect.keywords import read_keywords
+    from ..tasks.collect.search.keywords import read_keywords
     from .progress import announce_models, finish, progress_bar
 
     if keyword_file:

@@ -91,7 +91,7 @@ def common_options(function: Command) -> Command:
     def wrapper(
         workspace: str, config: str | None, pairs: tuple[str, ...], as_json: bool, **own: Any
     ) -> None:
-        from ..flows.signals import Stopped
+        from ..flows.engine.signals import Stopped
         from ..schemas.errors import CluereelError, Paused, UsageError
         from ..schemas.settings.load import load_settings
 

@@ -15,12 +15,12 @@ def command(call: Invocation, live: bool) -> int:
     import asyncio
 
     from ..store.workspace import Workspace
-    from ..tasks.doctor import check_setup
-    from ..tasks.start import with_models
+    from ..tasks.doctor.offline import check_setup
+    from ..tasks.setup.start import with_models
 
     verdicts, cost_usd = check_setup(call.workspace, call.settings), 0.0
     if live and all(verdict.outcome == "pass" for verdict in verdicts if verdict.check != "ocr"):
-        from ..tasks.live_check import check_roles
+        from ..tasks.doctor.live import check_roles
 
         roles, cost_usd = asyncio.run(check_roles(with_models(Workspace(call.workspace), call.settings)))
         verdicts += roles

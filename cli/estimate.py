@@ -32,7 +32,7 @@ def command(call: Invocation, sources: tuple[str, ...]) -> int:
 
     It needs no key, downloads no video and spends nothing.
     """
-    from ..tasks.estimate import estimate
+    from ..tasks.estimate.forecast import estimate
 
     result = estimate(sources, call.workspace, call.settings)
     call.show(result, lambda: _describe(result))

@@ -84,7 +84,7 @@ def _progress_lines() -> Callable[[int, int], None]:
 
 
 def _describe(report: "EvalReport") -> str:
-    from ..corpus.eval_files import MODE_NAMES, breakdowns
+    from ..corpus.scoring.eval_files import MODE_NAMES, breakdowns
 
     rows: list[list[object]] = [["", "accuracy", "right", "wrong", "unclear", "failed", "pending"]]
     for mode, s in report.modes.items():

@@ -46,7 +46,7 @@ def command(call: Invocation, format: str, out: str) -> None:
 
 
 def _describe(summary: "ExportSummary") -> str:
-    from ..corpus.dataset import REASONS
+    from ..corpus.dataset.selection import REASONS
 
     streaming = f" and {summary.streaming_questions:,} streaming" if summary.streaming_questions else ""
     lines = [

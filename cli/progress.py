@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import click
 
-from ..flows.caller import OnProgress
+from ..flows.engine.caller import OnProgress
 from ..schemas.settings import Settings
 from ..schemas.summary import RunSummary, VideoOutcome
 from .common import Invocation, printable
@@ -21,7 +21,7 @@ LOG_LINE_EVERY_S = 30
 def announce_models(call: Invocation) -> None:
     from ..models.prices import check_prices
     from ..store.workspace import Workspace
-    from ..tasks.start import roles_used, with_models
+    from ..tasks.setup.start import roles_used, with_models
 
     settings = with_models(Workspace(call.workspace), call.settings)
     roles = ", ".join(f"{role}: {binding.name}" for role, binding in roles_used(settings).items())
@@ -129,7 +129,7 @@ def _composer_limits(workspace: str, given: Settings) -> Iterator[str]:
     from ..prompts.task_types import load_task_types
     from ..store.workspace import Workspace
     from ..tasks.qa.compose import COMPOSED_TASKS
-    from ..tasks.start import roles_used, with_models
+    from ..tasks.setup.start import roles_used, with_models
 
     settings = with_models(Workspace(workspace), given)
     if settings.until != "qa" or roles_used(settings)["write"].backend != "local":

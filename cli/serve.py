@@ -28,9 +28,9 @@ def command(
     """
     from ..deployments.nightly import Plan, has_server, is_switched_off, register
     from ..deployments.serving import serve
-    from ..flows.server import prefect_api
+    from ..flows.engine.server import prefect_api
     from ..schemas.errors import UsageError
-    from ..tasks.start import prepare_run
+    from ..tasks.setup.start import prepare_run
     from .progress import announce_models
 
     announce_models(call)

@@ -11,7 +11,7 @@ from pathlib import Path
 from prefect.runner import Runner
 from prefect.settings import get_current_settings
 
-from ..flows.server import prefect_api
+from ..flows.engine.server import prefect_api
 from ..schemas.errors import UsageError
 from .nightly import Plan, define
 

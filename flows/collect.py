@@ -10,8 +10,8 @@ from prefect.states import Cancelled, Failed
 from ..schemas.collection import CollectSummary
 from ..schemas.settings.load import changed, load_settings
 from ..schemas.summary import RunSummary
-from ..tasks.collect.discovery import Discovery
-from ..tasks.start import prepare_run
+from ..tasks.collect.search.discovery import Discovery
+from ..tasks.setup.start import prepare_run
 from .run import concluded, run_sources
 
 

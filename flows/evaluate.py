@@ -7,7 +7,7 @@ from typing import Any
 from prefect import State, flow
 from prefect.states import Cancelled, Completed, Failed
 
-from ..corpus.eval_sets import by_video
+from ..corpus.scoring.eval_sets import by_video
 from ..schemas.evaluation import Prediction, Question
 from ..schemas.settings.load import load_settings
 from ..store.workspace import Workspace
@@ -16,7 +16,7 @@ from ..tasks.evaluate.grade import grade_video
 from ..tasks.evaluate.sitting import sitting
 from ..tasks.job import together
 from ..tasks.runtime import open_runtime
-from .stage import as_task, ended_by
+from .engine.stage import as_task, ended_by
 
 
 @flow(name="cluereel-eval", flow_run_name="eval {question_set}", persist_result=False)

@@ -17,17 +17,17 @@ from ..schemas.settings.load import load_settings
 from ..schemas.summary import RunSummary, VideoOutcome
 from ..schemas.video import Source, VideoRecord
 from ..tasks.collect.fetch import discard
-from ..tasks.collect.sources import resolve_sources
+from ..tasks.collect.sources.resolve import resolve_sources
 from ..tasks.job import Job, together
 from ..tasks.outcome import record_outcome
 from ..tasks.pilot import VariantJob, compare, vary
 from ..tasks.runtime import Runtime, open_runtime
 from ..tasks.script.publish import publish_script
-from ..tasks.start import prepare_run
-from .caller import caller
+from ..tasks.setup.start import prepare_run
+from .engine.caller import caller
+from .engine.signals import cancelled_by_sigterm
+from .engine.stage import as_task, ended_by, label
 from .run import concluded
-from .signals import cancelled_by_sigterm
-from .stage import as_task, ended_by, label
 from .video import admit_video, write_questions, write_script
 
 SOURCES_TRIED_PER_VIDEO = 10

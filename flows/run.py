@@ -13,12 +13,12 @@ from ..schemas.settings.load import changed, load_settings
 from ..schemas.summary import RunSummary
 from ..schemas.video import Source
 from ..store.workspace import Workspace
-from ..tasks.collect.sources import resolve_sources
-from ..tasks.resuming import unfinished
-from ..tasks.start import prepare_run, register_setup, require_usable
-from .caller import caller
-from .crowd import OnFinished, fulfil, in_background
-from .turn import Order
+from ..tasks.collect.sources.resolve import resolve_sources
+from ..tasks.setup.resuming import unfinished
+from ..tasks.setup.start import prepare_run, register_setup, require_usable
+from .engine.caller import caller
+from .engine.scheduler import OnFinished, fulfil, in_background
+from .engine.worker import Order
 
 
 @flow(name="cluereel-run", persist_result=False)

@@ -11,8 +11,8 @@ from ..schemas.stream_summary import Made, StreamSummary
 from ..tasks.job import Job
 from ..tasks.stream.passes import stream_video, stream_workspace
 from ..tasks.stream.start import prepare_stream
-from .caller import caller
-from .stage import stage
+from .engine.caller import caller
+from .engine.stage import stage
 
 
 @flow(name="cluereel-stream", persist_result=False)

@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from ..corpus.splits import assign_split
+from ..corpus.dataset.splits import assign_split
 from ..schemas.errors import VideoError
 from ..schemas.questions import Clue, Item, QuestionSet
 from ..schemas.script import Line, Script, Segment, Shot, Transcript
@@ -25,7 +25,7 @@ from ..tasks.script.segments import plan_shots, segment
 from ..tasks.script.speakers import link_speakers
 from ..tasks.script.summary import summarise
 from ..tasks.script.visuals import describe_shots
-from .stage import stage
+from .engine.stage import stage
 
 
 async def process_video(job: Job) -> None:

@@ -7,7 +7,7 @@ from .backend import Backend, MediaLoader
 
 _CLASSES = {
     "gemini": (".gemini.backend", "GeminiBackend"),
-    "openai": (".openai_compatible", "OpenAIBackend"),
+    "openai": (".openai.backend", "OpenAIBackend"),
     "local": (".local.backend", "LocalBackend"),
 }
 

@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 
-from ..corpus.agreement import Round, rounds
+from ..corpus.scoring.agreement import Round, rounds
 from ..schemas.decisions import QUESTION_REASONS, STREAMING_REASONS, Decision, content_hash
 from ..schemas.errors import CluereelError
 from ..schemas.settings import Settings

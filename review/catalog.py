@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ..corpus.splits import dataset_splits
+from ..corpus.dataset.splits import dataset_splits
 from ..corpus.status import Status, read_status
 from ..schemas.questions import Split
 from ..schemas.settings import Settings

@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
-from ..corpus.reviews import Standing, VideoReview, Vote
+from ..corpus.dataset.reviews import Standing, VideoReview, Vote
 from ..schemas.decisions import Decision, content_hash, reasons_for
 from ..schemas.questions import Item
 from ..schemas.settings import Settings

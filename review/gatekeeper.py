@@ -10,8 +10,8 @@ from ..schemas.settings import Settings
 from ..schemas.settings.load import changed
 from ..schemas.verdict import Verdict
 from ..tasks.job import Job
-from ..tasks.resuming import settings_of
 from ..tasks.runtime import Runtime, open_runtime
+from ..tasks.setup.resuming import settings_of
 from .desk import Desk, Dossier
 from .recheck import recheck
 

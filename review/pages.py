@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from ..corpus.reviews import Standing, Vote
+from ..corpus.dataset.reviews import Standing, Vote
 from ..schemas.decisions import reasons_for
 from ..schemas.questions import LENGTH_EDGES_S, length_bin
 from ..schemas.script import Script

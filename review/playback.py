@@ -13,8 +13,8 @@ from ..media.playable import browser_type, convert
 from ..schemas.errors import VideoError
 from ..schemas.video import VideoRecord
 from ..store.originals import is_replaced, original, s3_filesystem
-from ..tasks.collect.scratch import scratch_folder
-from ..tasks.resuming import settings_of
+from ..store.scratch import scratch_folder
+from ..tasks.setup.resuming import settings_of
 from .desk import Desk
 
 # Conversions must leave the machine to the reviewer.

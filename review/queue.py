@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..corpus.reviews import Standing
+from ..corpus.dataset.reviews import Standing
 from ..schemas.questions import Funnel
 from ..schemas.video import VideoRecord
 from .catalog import Reading

@@ -14,7 +14,7 @@ from ..tasks.check.rules import distinct_options, not_repeated
 from ..tasks.check.trials import Trial
 from ..tasks.check.views import blind_view
 from ..tasks.job import Job
-from ..tasks.start import require_usable
+from ..tasks.setup.start import require_usable
 from ..tasks.stream.captions import caption_frames
 from ..tasks.stream.checking import checked, checked_by_code
 from ..tasks.stream.definitions import has_writer

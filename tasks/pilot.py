@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from ..corpus.intervals import wilson
+from ..corpus.scoring.intervals import wilson
 from ..models.prices import price_of
 from ..schemas.errors import UsageError
 from ..schemas.pilot import Rate, VariantResult
@@ -16,7 +16,7 @@ from ..schemas.requests import Reply, Request
 from ..schemas.settings import Settings
 from ..schemas.settings.load import changed
 from .job import Job
-from .start import require_usable
+from .setup.start import require_usable
 
 Changes = Mapping[str, Any]
 BASELINE = "baseline"

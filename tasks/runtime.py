@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from ..models.backend import Blob
-from ..models.dispatcher import Dispatcher
+from ..models.dispatch.dispatcher import Dispatcher
 from ..schemas.errors import VideoError
 from ..schemas.requests import Media
 from ..schemas.settings import Settings

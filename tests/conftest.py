@@ -36,7 +36,7 @@ def standin(monkeypatch):
 
 @pytest.fixture(scope="session")
 def shared_prefect_server(private_prefect_home):
-    from cluereel.flows.server import prefect_api
+    from cluereel.flows.engine.server import prefect_api
 
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("PREFECT_API_URL", raising=False)

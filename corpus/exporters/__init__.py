@@ -32,7 +32,7 @@ FORMATS = {
 def export(workspace: "Workspace", settings: "Settings", format: str, out: str | Path) -> "ExportSummary":
     """Write the dataset to the folder `out`, which appears whole or not at all."""
     from ...schemas.errors import UsageError
-    from ..dataset import open_dataset
+    from ..dataset.selection import open_dataset
     from .destination import Destination
 
     if format not in FORMATS:

@@ -10,7 +10,7 @@ import yaml
 
 from ...schemas.dataset import Entry
 from ...store.setups import read_setup
-from ..dataset import REASONS, Dataset
+from ..dataset.selection import REASONS, Dataset
 from ..rendering import render
 
 _MADE_BY = {

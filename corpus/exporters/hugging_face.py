@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from pydantic_core import to_json
 
 from ...schemas.errors import UsageError
-from ..dataset import Dataset, Selection
+from ..dataset.selection import Dataset, Selection
 from .card import Statistics, dataset_card
 from .files import write_text
 from .jsonl import QA_FIELDS, provenance

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...schemas.dataset import Entry
 from ...schemas.video import Source
-from ..dataset import Dataset
+from ..dataset.selection import Dataset
 from .files import write_jsonl
 
 QA_FIELDS = (

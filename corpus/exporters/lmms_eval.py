@@ -5,8 +5,8 @@ from pathlib import Path
 from ...prompts.loader import Prompts
 from ...schemas.errors import UsageError
 from ...schemas.judging import LETTERS
-from .. import choices
-from ..dataset import Dataset
+from ...text import choices
+from ..dataset.selection import Dataset
 from ..rendering import render
 from .files import write_jsonl, write_text
 from .turns import inert, lettered

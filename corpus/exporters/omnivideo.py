@@ -10,7 +10,7 @@ from ...schemas.dataset import Entry
 from ...schemas.judging import LETTERS
 from ...schemas.script import Event, Line, Script, Segment, Span
 from ...schemas.times import clock
-from ..dataset import Dataset, Selection
+from ..dataset.selection import Dataset, Selection
 from .files import write_jsonl
 from .turns import lead_in, order_in, spelled_out
 from .videos import link_or_copy, place_videos, require_videos

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...schemas.digest import digest
-from ..dataset import Dataset, Selection
+from ..dataset.selection import Dataset, Selection
 from .files import json_line
 from .jsonl import provenance, qa_row
 from .videos import note_missing, place_video, require_videos

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...schemas.judging import LETTERS
 from ...schemas.times import clock
-from ..dataset import Dataset, Selection
+from ..dataset.selection import Dataset, Selection
 
 _LEADING = ("id", "video_id", "split", "task", "subtask", "format", "question")
 _TRAILING = ("answer", "reasoning", "origin", "human_reviewed")

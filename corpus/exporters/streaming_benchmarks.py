@@ -12,7 +12,7 @@ from typing import Any
 from ...schemas.dataset import Entry
 from ...schemas.digest import digest
 from ...schemas.judging import LETTERS
-from ..dataset import Dataset
+from ..dataset.selection import Dataset
 from .files import write_json_array
 from .streaming_parts import Part, Video, asked_s, grouped, parts
 from .turns import lettered

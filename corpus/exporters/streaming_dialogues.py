@@ -7,9 +7,9 @@ from typing import Any
 from ...schemas.digest import seeded
 from ...schemas.errors import UsageError
 from ...schemas.streaming import Dialogues
-from ..dataset import SPLITS, Dataset
+from ..dataset.selection import SPLITS, Dataset
+from ..dataset.splits import leaking
 from ..dialogues import TICK_S, sample_dialogues, with_written
-from ..splits import leaking
 from .files import json_line, write_json_array
 from .streaming_parts import narrow, video_paths
 

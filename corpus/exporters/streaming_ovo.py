@@ -7,7 +7,7 @@ from typing import Any
 
 from ...schemas.dataset import Entry
 from ...schemas.timeline import Labels, Timeline
-from ..dataset import Dataset
+from ..dataset.selection import Dataset
 from .files import write_json_array
 from .streaming_parts import Part, Video, asked_s, grouped, parts
 

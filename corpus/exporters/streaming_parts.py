@@ -10,7 +10,7 @@ from ...schemas.dataset import Entry
 from ...schemas.errors import UsageError
 from ...schemas.streaming import Recipe
 from ...store.originals import original
-from ..dataset import Dataset, Selection
+from ..dataset.selection import Dataset, Selection
 from .videos import place_videos
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...schemas.dataset import Entry
-from ..dataset import Dataset
+from ..dataset.selection import Dataset
 from .files import json_line, write_json_array, write_text
 from .streaming_parts import Video, asked_s, grouped, parts
 

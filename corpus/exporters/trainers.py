@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..dataset import Dataset, Selection
+from ..dataset.selection import Dataset, Selection
 from ..rendering import render
 from .files import write_json_array, write_jsonl, write_text
 from .turns import Turns

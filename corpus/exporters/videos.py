@@ -10,7 +10,7 @@ from pathlib import Path
 from ...schemas.errors import UsageError, VideoError
 from ...schemas.settings import Settings
 from ...store.originals import is_replaced, original, s3_filesystem
-from ..dataset import Dataset
+from ..dataset.selection import Dataset
 
 
 def place_videos(

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...schemas.script import Span
 from ...schemas.timeline import Happening, Timeline
-from ..tables import read_text
+from ...text.tables import read_text
 from .reading import Faults, Videos, class_words, load_json, seconds, span, text
 
 _NARRATION_TAG = re.compile(r"#(?:c|o|summary)\b", re.IGNORECASE)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ...schemas.timeline import Happening, Timeline
-from ..subtitles import Cue, read_cues
-from ..tables import first_spelling, read_rows, read_text
+from ...text.subtitles import Cue, read_cues
+from ...text.tables import first_spelling, read_rows, read_text
 from .reading import Faults, Videos, span, text
 
 _COLUMNS = {

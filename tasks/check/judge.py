@@ -7,11 +7,11 @@ from typing import Self, TypeVar
 
 from pydantic import BaseModel
 
-from ...corpus.choices import read_choice
 from ...schemas.digest import digest
 from ...schemas.errors import VideoError
 from ...schemas.judging import LETTERS, Answer, AnswersReply, Graded, GradesReply, Pair, Shown
 from ...schemas.questions import Item
+from ...text.choices import read_choice
 from ..job import Job, chunks, tally, together
 from .trials import Look, Marking, Need
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import combinations
 
-from ...corpus.duplicates import repeats
-from ...corpus.words import content_words
+from ...corpus.dataset.duplicates import repeats
 from ...schemas.questions import Item
 from ...schemas.settings.checks import CheckSettings
 from ...schemas.verdict import Verdict
+from ...text.words import content_words
 
 Rule = Callable[[Item, CheckSettings], Verdict]
 

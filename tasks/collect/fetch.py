@@ -12,16 +12,16 @@ from ...schemas.errors import Rejected, VideoError
 from ...schemas.script import Line, Transcript
 from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
+from ...store.content_ids import ContentIds, hash_file, is_content_id
 from ...store.originals import download_names, original, s3_filesystem
+from ...store.scratch import scratch_folder
 from ..filter.screen import wanted
 from ..job import Job
-from .blocklist import Blocklist
-from .content_ids import ContentIds, hash_file, is_content_id
-from .scratch import scratch_folder
+from .sources.blocklist import Blocklist
 
 if TYPE_CHECKING:
-    from .downloader import Downloader
-    from .offers import Listing
+    from .download.downloader import Downloader
+    from .download.offers import Listing
 
 _CREATIVE_COMMONS = re.compile(r"creative ?commons|\bcc[ _-]?(by|0)", re.IGNORECASE)
 
@@ -35,7 +35,7 @@ async def inspect(job: Job) -> list[Verdict]:
     if (blocked := blocklist.verdicts(source)) or source.kind != "url":
         return blocked
 
-    from .offers import judge
+    from .download.offers import judge
 
     listing = await _listing(job)
     source.title = source.title or listing.title
@@ -101,14 +101,14 @@ def _downloader(job: Job) -> "Downloader":
 
 
 def _new_downloader(settings_json: str) -> "Downloader":
-    from .downloader import Downloader  # yt-dlp is slow to load, and local files never need it.
+    from .download.downloader import Downloader
 
     return Downloader(Settings.model_validate_json(settings_json))
 
 
 async def _listing(job: Job) -> "Listing":
-    from .downloader import choice_inputs
-    from .offers import Listing
+    from .download.downloader import choice_inputs
+    from .download.offers import Listing
 
     async def look_up() -> Listing:
         return (await _downloader(job).offer(job.record.source, job.settings)).listing

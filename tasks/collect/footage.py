@@ -9,12 +9,12 @@ from ...media.signature import MIN_SHARED, shared_share
 from ...schemas.errors import VideoError
 from ...schemas.measurements import Signature
 from ...schemas.verdict import Verdict
+from ...store.content_ids import ContentIds
+from ...store.scratch import scratch_folder
 from ..filter.measure import DECODER_VERSION
 from ..filter.similar import MAX_COMPARED
 from ..job import Job
-from .blocklist import Blocklist
-from .content_ids import ContentIds
-from .scratch import scratch_folder
+from .sources.blocklist import Blocklist
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...corpus.tables import plain_lines, read_rows, read_text
 from ...schemas.errors import UsageError
+from ...text.tables import plain_lines, read_rows, read_text
 
 TEXT_SUFFIXES = frozenset({".txt", ".list", ".lst"})
 LIST_SUFFIXES = TEXT_SUFFIXES | {".csv", ".tsv", ".jsonl", ".ndjson", ".json"}

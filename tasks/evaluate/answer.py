@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...corpus.predictions import mark
+from ...corpus.scoring.predictions import mark
 from ...schemas.digest import digest
 from ...schemas.errors import Paused, VideoError
 from ...schemas.evaluation import EvalReply, Prediction, Question

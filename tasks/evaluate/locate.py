@@ -12,7 +12,7 @@ from ...schemas.errors import UsageError, VideoError
 from ...schemas.evaluation import Question
 from ...schemas.settings import Settings
 from ...schemas.video import Source, VideoRecord
-from ..collect.content_ids import ContentIds
+from ...store.content_ids import ContentIds
 from ..filter.measure import measure
 from ..job import Job
 from ..runtime import Runtime

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...schemas.digest import digest
 from ...schemas.measurements import Measurements
-from ..collect.scratch import scratch_folder
+from ...store.scratch import scratch_folder
 from ..job import Job
 
 Fetch = Callable[[], AbstractAsyncContextManager[Path]]

@@ -14,7 +14,7 @@ from ...schemas.errors import VideoError
 from ...schemas.measurements import Signature
 from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
-from ..collect.scratch import scratch_folder
+from ...store.scratch import scratch_folder
 from .rules import duplicate_verdict, measured_verdicts, subtitles_verdict
 
 

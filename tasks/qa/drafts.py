@@ -4,10 +4,10 @@ import re
 from functools import partial
 from itertools import pairwise
 
-from ...corpus.choices import plain
 from ...schemas.questions import Distractor, Evidence, Item
 from ...schemas.script import Script
 from ...schemas.writing import GENERAL_DISTRACTORS, Brief, Draft, OrderedEvent
+from ...text.choices import plain
 from ..script.anchoring import id_in, ids_in, without_ids
 from .citations import citation_faults
 from .options import as_open, ordering_item, with_options

@@ -1,8 +1,8 @@
 """Stores a finished script, with its readable forms beside it."""
 
-from ...corpus.script_text import as_markdown, as_webvtt
 from ...schemas.questions import Funnel
 from ...schemas.script import Script
+from ...text.script_text import as_markdown, as_webvtt
 from ..job import Job
 
 

@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from ...corpus.words import content_words
 from ...models.catalog import binding_for
 from ...schemas.errors import UsageError
 from ...schemas.settings import Settings
 from ...schemas.timeline import Happening, Timeline
+from ...text.words import content_words
 
 LABEL_RECIPES = ("ovo-bench", "videollm-online")
 MIN_CHANGES = 3

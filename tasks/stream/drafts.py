@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from ...corpus.choices import plain
 from ...schemas.digest import seeded
 from ...schemas.questions import Distractor, Evidence, Item
 from ...schemas.settings.stream import StreamSettings
 from ...schemas.streaming import UNABLE, Brief, StreamDraft
 from ...schemas.timeline import Happening, Timeline
+from ...text.choices import plain
 from ..check.rules import likeness
 from ..qa.options import with_options
 from ..script.anchoring import id_in, ids_in, without_ids

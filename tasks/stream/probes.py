@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from ...corpus.words import content_words
 from ...schemas.digest import seeded
 from ...schemas.questions import Distractor, Evidence, Item
 from ...schemas.script import Span
 from ...schemas.settings.stream import StreamSettings
 from ...schemas.streaming import UNABLE
 from ...schemas.timeline import Happening, Timeline
+from ...text.words import content_words
 from ..qa.options import with_options
 from .drafts import cite
 from .responses import main_steps, phrase

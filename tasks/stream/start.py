@@ -6,7 +6,7 @@ from ...schemas.settings import Settings
 from ...schemas.settings.load import changed
 from ...schemas.settings.stream import RECIPE_NAMES
 from ...store.workspace import Workspace
-from ..start import prepare_run, with_models
+from ..setup.start import prepare_run, with_models
 from .definitions import LABEL_RECIPES, has_writer, require_writer
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 
 from benchmarks.balance import made_up_items
-from cluereel.corpus.balance import answer_positions, extreme_credit, length_surplus, with_answer_at
-from cluereel.corpus.duplicates import find_duplicates
+from cluereel.corpus.dataset.balance import answer_positions, extreme_credit, length_surplus, with_answer_at
+from cluereel.corpus.dataset.duplicates import find_duplicates
 
 
 def share(items, extreme):

@@ -11,9 +11,9 @@ from cluereel.schemas.questions import Funnel
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.video import Source, VideoRecord
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.collect.discovery import BATCH_CAUSE, Discovery
-from cluereel.tasks.collect.keywords import KeywordPool, Searches
-from cluereel.tasks.collect.search import Search
+from cluereel.tasks.collect.search.discovery import BATCH_CAUSE, Discovery
+from cluereel.tasks.collect.search.keywords import KeywordPool, Searches
+from cluereel.tasks.collect.search.site import Search
 from cluereel.tasks.collect.urls import url_id
 
 FATES = {

@@ -14,12 +14,13 @@ from cluereel.schemas.errors import Paused, Rejected, UsageError, VideoError
 from cluereel.schemas.settings.load import changed
 from cluereel.schemas.video import Source, VideoRecord
 from cluereel.store.originals import original
-from cluereel.tasks.collect import downloader, urls
-from cluereel.tasks.collect.blocklist import Blocklist
+from cluereel.tasks.collect import urls
+from cluereel.tasks.collect.download import downloader
+from cluereel.tasks.collect.download.pacing import Pacer
 from cluereel.tasks.collect.fetch import captions, discard, fetch, inspect
 from cluereel.tasks.collect.footage import blocked_footage
-from cluereel.tasks.collect.pacing import Pacer
-from cluereel.tasks.collect.sources import resolve_sources
+from cluereel.tasks.collect.sources.blocklist import Blocklist
+from cluereel.tasks.collect.sources.resolve import resolve_sources
 from cluereel.tasks.collect.urls import web_source
 from cluereel.tasks.filter.measure import measure
 from cluereel.tasks.filter.speech import speech_verdicts

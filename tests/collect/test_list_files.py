@@ -3,9 +3,9 @@
 import pytest
 
 from cluereel.schemas.errors import UsageError
-from cluereel.tasks.collect.blocklist import Blocklist
-from cluereel.tasks.collect.keywords import read_keywords
 from cluereel.tasks.collect.lists import read_list
+from cluereel.tasks.collect.search.keywords import read_keywords
+from cluereel.tasks.collect.sources.blocklist import Blocklist
 from cluereel.tasks.collect.urls import web_source
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from cluereel.schemas.errors import Paused, VideoError
 from cluereel.schemas.settings.filters import FilterSettings
-from cluereel.tasks.collect.failures import classify
-from cluereel.tasks.collect.offers import judge, make_offer
+from cluereel.tasks.collect.download.failures import classify
+from cluereel.tasks.collect.download.offers import judge, make_offer
 from tests.shared import shared
 
 WANTED = FilterSettings()

@@ -8,13 +8,13 @@ from moto.server import ThreadedMotoServer
 from cluereel.schemas.errors import UsageError, VideoError
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.video import VideoRecord
+from cluereel.store import content_ids
 from cluereel.store.originals import original, s3_filesystem
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.collect import content_ids
 from cluereel.tasks.collect.fetch import discard, fetch
-from cluereel.tasks.collect.sources import resolve_sources
+from cluereel.tasks.collect.sources.resolve import resolve_sources
 from cluereel.tasks.collect.urls import web_source
-from cluereel.tasks.doctor import check_setup
+from cluereel.tasks.doctor.offline import check_setup
 from tests.factories import make_record, open_job
 
 

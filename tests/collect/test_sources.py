@@ -7,9 +7,10 @@ import pytest
 from cluereel.schemas.errors import UsageError
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.video import VideoRecord
+from cluereel.store import content_ids
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.collect import content_ids, places
-from cluereel.tasks.collect.sources import resolve_sources
+from cluereel.tasks.collect.sources import places
+from cluereel.tasks.collect.sources.resolve import resolve_sources
 from cluereel.tasks.collect.urls import public, url_id
 
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from cluereel.corpus.audit import audit
-from cluereel.corpus.intervals import paired_difference, wilson
+from cluereel.corpus.scoring.audit import audit
+from cluereel.corpus.scoring.intervals import paired_difference, wilson
 from cluereel.schemas.evaluation import Question, QuestionFile
 from tests.shared import shared
 

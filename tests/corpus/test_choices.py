@@ -1,6 +1,6 @@
 import pytest
 
-from cluereel.corpus.choices import read_choice
+from cluereel.text.choices import read_choice
 
 OPTIONS = ["A man is cooking", "The dog barks twice", "She leaves", "No"]
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from cluereel.corpus.dataset import open_dataset
+from cluereel.corpus.dataset.selection import open_dataset
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.verdict import Verdict
 from cluereel.store.workspace import Workspace

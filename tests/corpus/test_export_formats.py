@@ -10,11 +10,11 @@ import pytest
 import yaml
 
 from cluereel.corpus.exporters import export, shards
-from cluereel.corpus.question_sets import read_question_set
+from cluereel.corpus.scoring.question_sets import read_question_set
 from cluereel.schemas.errors import UsageError
 from cluereel.schemas.settings.load import load_settings
+from cluereel.store.content_ids import hash_file
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.collect.content_ids import hash_file
 from cluereel.tasks.qa.options import ordering_item
 from tests.clips import make_clip
 from tests.corpus.workspaces import add_video, make_item, usual_items

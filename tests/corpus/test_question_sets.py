@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from cluereel.corpus.question_sets import read_question_set
+from cluereel.corpus.scoring.question_sets import read_question_set
 from cluereel.schemas.errors import UsageError
 from tests.shared import shared
 

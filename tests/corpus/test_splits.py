@@ -1,6 +1,6 @@
 import pytest
 
-from cluereel.corpus.splits import assign_split, dataset_splits, leaking
+from cluereel.corpus.dataset.splits import assign_split, dataset_splits, leaking
 from cluereel.schemas.settings.load import load_settings
 from cluereel.store.workspace import Workspace
 from tests.factories import make_record

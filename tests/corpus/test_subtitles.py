@@ -1,6 +1,6 @@
 import pytest
 
-from cluereel.corpus.subtitles import Cue, read_cues
+from cluereel.text.subtitles import Cue, read_cues
 from tests.shared import shared
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from cluereel.corpus import tables
-from cluereel.corpus.tables import read_rows
 from cluereel.schemas.errors import UsageError
+from cluereel.text import tables
+from cluereel.text.tables import read_rows
 
 COLUMNS = {"start_s": ["start", "from"], "label": ["text"]}
 

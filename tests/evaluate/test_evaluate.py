@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from cluereel.cli.main import main
-from cluereel.corpus.question_sets import read_question_set
+from cluereel.corpus.scoring.question_sets import read_question_set
 from cluereel.schemas.settings.load import load_settings
 from cluereel.store.workspace import Workspace
 from cluereel.tasks.evaluate.answer import answer_video

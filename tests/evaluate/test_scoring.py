@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from cluereel.cli.main import main
-from cluereel.corpus.predictions import mark
+from cluereel.corpus.scoring.predictions import mark
 from cluereel.schemas.evaluation import Question
 
 TASKS = ["fine_grained_perception", "causal_reasoning"]

@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cluereel.corpus.audit import audit
-from cluereel.corpus.choices import read_choice
 from cluereel.corpus.importers import import_annotations
-from cluereel.corpus.question_sets import read_question_set
+from cluereel.corpus.scoring.audit import audit
+from cluereel.corpus.scoring.question_sets import read_question_set
 from cluereel.schemas.errors import UsageError
 from cluereel.schemas.timeline import Labels
 from cluereel.schemas.times import clock, parse_time
 from cluereel.store.workspace import Workspace
 from cluereel.tasks.collect.lists import read_list
+from cluereel.text.choices import read_choice
 from tests.fuzz.damage import damaged, mistyped
 
 TRIALS = 150

@@ -1,6 +1,6 @@
 import pytest
 
-from cluereel.models import retries
+from cluereel.models.dispatch import retries
 from cluereel.store.counters import URL_VARIABLE
 from tests.postgres import running_postgres
 from tests.standin import StandIn

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from cluereel.models import batches
-from cluereel.models.budget import MAX_BATCH_TRIES
+from cluereel.models.dispatch import batches
+from cluereel.models.dispatch.budget import MAX_BATCH_TRIES
 from cluereel.models.prices import ceiling_usd
 from cluereel.schemas.errors import Deferred, Paused, VideoError
 from cluereel.store.ledger import totals

@@ -4,8 +4,9 @@ import time
 
 import pytest
 
-from cluereel.models import lane, quota, sender
-from cluereel.models.retries import MAX_REFUSALS, OUTAGE_REQUESTS
+from cluereel.models.dispatch import quota, sender
+from cluereel.models.dispatch import rate_limiter as lane
+from cluereel.models.dispatch.retries import MAX_REFUSALS, OUTAGE_REQUESTS
 from cluereel.schemas.errors import Paused, UsageError, VideoError
 from tests.money.rig import open_dispatcher, outcomes, request
 from tests.shared import shared

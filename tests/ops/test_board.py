@@ -2,8 +2,8 @@
 
 import pytest
 
+from cluereel.flows.engine.ray_queue import NO_WORKER_S, SILENCE_S, START_UP_S, Board, Report
 from cluereel.schemas.errors import Paused, UsageError
-from cluereel.tasks.board import NO_WORKER_S, SILENCE_S, START_UP_S, Board, Report
 
 
 class Clock:

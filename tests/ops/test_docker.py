@@ -9,7 +9,7 @@ import tomllib
 
 import pytest
 
-from cluereel.flows.server import BATCHED_WRITES
+from cluereel.flows.engine.server import BATCHED_WRITES
 from tests.shared import ROOT
 
 SECRETS = ("POSTGRES_PASSWORD", "PREFECT_PASSWORD", "S3_PASSWORD")

@@ -6,8 +6,8 @@ from cluereel.schemas.errors import UsageError
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.video import Source, VideoRecord
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.resuming import MOST_UNASKED_RETRIES, unfinished
-from cluereel.tasks.start import register_setup
+from cluereel.tasks.setup.resuming import MOST_UNASKED_RETRIES, unfinished
+from cluereel.tasks.setup.start import register_setup
 
 RECORDS = {
     "done": {"state": "done"},

@@ -9,6 +9,7 @@ from tests.shared import ROOT
 
 TIERS = [
     {"schemas"},
+    {"text"},
     {"media", "models", "store", "corpus", "prompts"},
     {"tasks"},
     {"flows"},

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from cluereel.corpus.dataset import open_dataset
+from cluereel.corpus.dataset.selection import open_dataset
 from cluereel.review.server import listening
 from cluereel.schemas.settings.load import load_settings
 

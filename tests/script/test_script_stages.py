@@ -11,7 +11,7 @@ from cluereel.schemas.replies import TimedText
 from cluereel.schemas.settings import Settings
 from cluereel.schemas.video import VideoRecord
 from cluereel.tasks.collect.fetch import fetch
-from cluereel.tasks.collect.sources import resolve_sources
+from cluereel.tasks.collect.sources.resolve import resolve_sources
 from cluereel.tasks.filter.measure import measure
 from cluereel.tasks.script.entities import list_entities
 from cluereel.tasks.script.listening import log_sounds, order_faults, timing_faults, transcribe

@@ -1,5 +1,5 @@
-from cluereel.corpus.script_text import as_markdown, as_webvtt
-from cluereel.corpus.subtitles import read_cues
+from cluereel.text.script_text import as_markdown, as_webvtt
+from cluereel.text.subtitles import read_cues
 from tests.factories import make_script
 
 HOSTILE = "<img src=x onerror=alert(1)> ![a](http://x/y)\n\n# 00:00 --> 00:09"

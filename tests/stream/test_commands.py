@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from cluereel.cli.main import main
-from cluereel.corpus.question_sets import read_question_set
+from cluereel.corpus.scoring.question_sets import read_question_set
 from cluereel.schemas.settings.stream import RECIPE_NAMES
 from cluereel.schemas.times import parse_time
 from cluereel.store.workspace import Workspace

@@ -1,0 +1,1 @@
+"""Decides which items make up the dataset."""

@@ -1,0 +1,59 @@
+"""The task mix: a cap on tasks that swamp the rest, and nested subsets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from statistics import median
+from typing import Protocol
+
+from ...schemas.settings.export import ExportSettings
+
+
+class Candidate(Protocol):
+    id: str
+    task: str
+    format: str
+    lot: str  # A seeded draw that follows the id alone, so a choice changes little as the set grows.
+
+
+def task_surplus(
+    items: Iterable[Candidate], export: ExportSettings, weights: Mapping[str, float]
+) -> set[str]:
+    """The ids beyond each task's cap."""
+    queues = _queues(items)
+    if not queues:
+        return set()
+    usual = median(len(queue) / _weight(weights, task) for task, queue in queues.items())
+    return {
+        item_id
+        for task, queue in queues.items()
+        for item_id in queue[
+            max(export.task_floor, round(export.task_cap * usual * _weight(weights, task))) :
+        ]
+    }
+
+
+def balanced_order(items: Iterable[Candidate], weights: Mapping[str, float]) -> list[str]:
+    """All ids, in an order of which every prefix is as even across tasks as the items allow."""
+    turns = (
+        ((place + 0.5) / _weight(weights, task), task, item_id)
+        for task, queue in _queues(items).items()
+        for place, item_id in enumerate(queue)
+    )
+    return [item_id for *_, item_id in sorted(turns)]
+
+
+def _queues(items: Iterable[Candidate]) -> dict[str, list[str]]:
+    """Each task's ids, in an order of which every prefix has the task's share of each format."""
+    drawn = sorted(items, key=lambda item: item.lot)
+    totals = Counter((item.task, item.format) for item in drawn)
+    taken: Counter[tuple[str, str]] = Counter()
+    turns: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
+    for item in drawn:
+        kind = item.task, item.format
+        turns[item.task].append(((taken[kind] + 0.5) / totals[kind], item.id))
+        taken[kind] += 1
+    return {task: [item_id for _, item_id in sorted(queue)] for task, queue in turns.items()}
+
+
+def _weight(weights: Mapping[str, float], task: str) -> float:
+    return weights.get(task) or 1.0

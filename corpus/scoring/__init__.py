@@ -1,0 +1,1 @@
+"""Reads question sets and predictions, and scores them."""

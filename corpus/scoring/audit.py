@@ -1,0 +1,83 @@
+"""How well a multiple-choice set can be answered without the video."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from ...schemas.errors import UsageError
+from ...schemas.evaluation import AuditReport, Question, QuestionFile, Shortcuts
+from ...schemas.judging import LETTERS
+from ...text.words import content_words
+from ..dataset.balance import extreme_credit
+from .intervals import wilson
+
+STRATEGIES = {
+    "longest_option": "Pick the longest option",
+    "shortest_option": "Pick the shortest option",
+    "best_position": "Always pick the commonest letter",
+    "word_overlap": "Pick the option that shares most words with the question",
+    "typical_option": "Pick the option that shares most words with the others",
+    "blind": "Ask a model that has only the question",
+}
+# Several strategies are tried and the best letter is picked in hindsight, so 95% would cry wolf.
+_Z_FLAG = 2.58
+
+
+def multiple_choice(found: QuestionFile) -> list[Question]:
+    if questions := [question for question in found.questions if question.options]:
+        return questions
+    raise UsageError(
+        f"{found.name} holds no multiple-choice question, only {len(found.questions)} open ones."
+    )
+
+
+def audit(found: QuestionFile, blind: Mapping[str, bool] | None = None) -> AuditReport:
+    """`blind` says, by id, whether a model without the video was right."""
+    scored = [(question, _credits(question, blind)) for question in multiple_choice(found)]
+    tasks = defaultdict(list)
+    for question, credits in scored:
+        tasks[question.task].append((question, credits))
+    return AuditReport(
+        **dict(_shortcuts(scored)),
+        file=found.name,
+        by_task={task: _shortcuts(group) for task, group in sorted(tasks.items()) if task},
+        open_questions=len(found.questions) - len(scored),
+        unreadable_rows=found.unreadable_rows,
+        notes=found.notes,
+    )
+
+
+def _credits(question: Question, blind: Mapping[str, bool] | None) -> dict[str, float]:
+    right = question.answer_index or 0
+    asked, words = content_words(question.question), [content_words(option) for option in question.options]
+    mentions = Counter(word for option in words for word in option)
+    credits = {
+        "longest_option": extreme_credit(question.options, right, max),
+        "shortest_option": extreme_credit(question.options, right, min),
+        "word_overlap": _top_credit([len(asked & option) for option in words], right),
+        "typical_option": _top_credit(
+            [sum(mentions[word] - 1 for word in option) for option in words], right
+        ),
+    }
+    return credits if blind is None else credits | {"blind": float(blind[question.id])}
+
+
+def _top_credit(scores: Sequence[int], right: int) -> float:
+    return (scores[right] == max(scores)) / scores.count(max(scores))
+
+
+def _shortcuts(scored: Sequence[tuple[Question, dict[str, float]]]) -> Shortcuts:
+    count = len(scored)
+    chance = fmean(1 / len(question.options) for question, _ in scored)
+    positions = Counter(LETTERS[question.answer_index or 0] for question, _ in scored)
+    hits = {name: sum(credits[name] for _, credits in scored) for name in scored[0][1]}
+    hits["best_position"] = max(positions.values())
+    hits = {name: hits[name] for name in STRATEGIES if name in hits}
+    return Shortcuts(
+        questions=count,
+        chance=chance,
+        intervals={name: wilson(total, count) for name, total in hits.items()},
+        above_chance=[name for name, total in hits.items() if wilson(total, count, _Z_FLAG)[0] > chance],
+        positions=dict(sorted(positions.items())),
+        **{name: total / count for name, total in hits.items()},
+    )

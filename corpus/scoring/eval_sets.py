@@ -1,0 +1,88 @@
+"""Chooses the questions that `eval` puts to a model."""
+
+from collections.abc import Iterable
+
+from ...prompts.task_types import load_task_types
+from ...schemas.dataset import Entry
+from ...schemas.digest import digest
+from ...schemas.errors import UsageError
+from ...schemas.evaluation import Question, QuestionFile
+from ...schemas.settings import Settings
+from ...store.workspace import Workspace
+from ..dataset.selection import open_dataset
+from .predictions import needs_judge
+
+
+def workspace_set(workspace: Workspace, settings: Settings) -> QuestionFile:
+    """The dataset as an export would hold it now, with the same ids and letters."""
+    with open_dataset(workspace, settings) as dataset:
+        questions = [
+            _question(entry) for entries in (dataset.questions, dataset.streaming) for entry in entries
+        ]
+        for question in questions:
+            if question.until_s is None and (measured := dataset.records[question.video].measurements):
+                question.duration_s = measured.duration_s
+    if not questions:
+        raise UsageError(f"{workspace.location} has no accepted question yet. Name a file to score instead.")
+    return QuestionFile(name="workspace", questions=questions)
+
+
+def chosen(found: QuestionFile, settings: Settings) -> QuestionFile:
+    notes = list(found.notes)
+    questions = _of_kind(_of_split(found.questions, settings.eval.split, notes), settings.eval.open, notes)
+    if not questions:
+        raise UsageError(f"{found.name} has no question left to score. {' '.join(notes)}".strip())
+    if (limit := settings.eval.limit) and limit < len(questions):
+        notes.append(f"A sample of {limit:,} of {len(questions):,} questions.")
+        sample = set(sorted((question.id for question in questions), key=digest)[:limit])
+        questions = [question for question in questions if question.id in sample]
+    levels = {name: task.level for name, task in load_task_types(settings.prompts.dir).items()}
+    for question in questions:
+        question.level = question.level or levels.get(question.task, "")
+    return QuestionFile(found.name, questions, notes, found.unreadable_rows)
+
+
+def _of_split(questions: list[Question], wanted: str | None, notes: list[str]) -> list[Question]:
+    present = {question.split for question in questions}
+    if wanted is None and "test" not in present and "train" in present:
+        notes.append("There is no test split, so these are training questions.")
+    split = wanted or ("test" if "test" in present else "all")
+    if split == "all":
+        return questions
+    if present != {split}:
+        notes.append(f"Only the {split} split is scored; --split all scores everything.")
+    return [question for question in questions if question.split == split]
+
+
+def _of_kind(questions: list[Question], with_open: bool | None, notes: list[str]) -> list[Question]:
+    closed = [question for question in questions if not needs_judge(question)]
+    if with_open or len(closed) == len(questions) or (with_open is None and not closed):
+        return questions
+    notes.append(
+        f"{len(questions) - len(closed):,} open questions are not scored; --open has the judge grade them."
+    )
+    return closed
+
+
+def by_video(questions: Iterable[Question]) -> list[list[Question]]:
+    groups: dict[str, list[Question]] = {}
+    for question in questions:
+        groups.setdefault(question.video or question.id, []).append(question)
+    return list(groups.values())
+
+
+def _question(entry: Entry) -> Question:
+    until_s = entry.query_s if entry.response_s is None else entry.response_s
+    return Question(
+        id=entry.id,
+        question=entry.question,
+        answer=entry.answer,
+        options=entry.options or [],
+        answer_index=entry.answer_index,
+        task=entry.task,
+        split=entry.split,
+        history=entry.details.get("history", []),
+        video=entry.video_id,
+        until_s=until_s,
+        duration_s=until_s,
+    )

@@ -1,0 +1,1 @@
+"""What every flow runs on: scheduling, Prefect tasks, signals and progress."""

@@ -1,0 +1,1 @@
+"""Sends requests to models within the budget and quotas."""

@@ -1,0 +1,1 @@
+"""Downloads through yt-dlp."""

@@ -1,0 +1,132 @@
+"""The downloads of one run. A video that waits for its turn holds no thread."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import ffmpeg
+
+from ....media.ffmpeg import REPEATABLE, file_url, running, safe_input
+from ....media.probe import probe
+from ....schemas.errors import VideoError
+from ....schemas.settings import Settings
+from ....schemas.video import Source
+from ....store.scratch import scratch_folder
+from ....text.subtitles import Cue, read_cues
+from ..urls import VIDEO_SUFFIXES, full_url
+from .offers import Offer, make_offer
+from .pacing import Pacer
+from .ytdlp import Client, Info, protocol_of
+
+T = TypeVar("T")
+OFFER_LIFE_S = 3600
+MAX_CAPTION_BYTES = 8_000_000
+
+
+def choice_inputs(settings: Settings) -> tuple[int, str | None]:
+    """The settings that decide which formats are chosen."""
+    return settings.filter.min_resolution, settings.filter.language
+
+
+class Downloader:
+    def __init__(self, settings: Settings) -> None:
+        workers = settings.download.workers
+        self._client = Client(settings.download)
+        self._pacer = Pacer(settings.download.pause_s)
+        # Look-ups have their own queue, or the first download would wait behind hundreds of them.
+        self._turns = {download: asyncio.Semaphore(workers) for download in (False, True)}
+        self._threads = ThreadPoolExecutor(2 * workers, "cluereel-download")
+        self._offers: dict[Any, Offer] = {}
+        self._most_offers = settings.run.videos_in_flight
+
+    async def offer(self, source: Source, settings: Settings) -> Offer:
+        key = (source.id, choice_inputs(settings))
+        offer = self._offers.pop(key, None)
+        if offer is None or _is_stale(offer):
+            url = full_url(source)
+            offer = await self._in_turn(url, lambda: self._look_up(source, settings), download=False)
+        self._offers[key] = offer
+        if len(self._offers) > self._most_offers:
+            del self._offers[next(iter(self._offers))]
+        return offer
+
+    async def download(self, source: Source, settings: Settings, keep: Callable[[Path], T]) -> T:
+        """`keep` is given the whole, checked file in the download's thread, and must copy it."""
+        offer = await self.offer(source, settings)
+        cancel = threading.Event()
+
+        def work() -> T:
+            # The turn may have come hours after the look-up.
+            fresh = self._look_up(source, settings) if _is_stale(offer) else offer
+            with scratch_folder() as scratch:
+                return keep(self._assemble(fresh, scratch, settings, cancel))
+
+        try:
+            return await self._in_turn(source.location, work, download=True)
+        finally:
+            cancel.set()  # Ends the thread's download if the run was interrupted.
+
+    async def cues(self, source: Source, settings: Settings) -> list[Cue] | None:
+        """None where there are no original captions, or they cannot be had."""
+
+        def work(track: Info) -> list[Cue]:
+            with scratch_folder() as scratch:
+                self._client.save(track, scratch / "captions", MAX_CAPTION_BYTES)
+                return read_cues((scratch / "captions").read_text("utf-8"), on_fault=lambda *_: None)
+
+        try:
+            track = (await self.offer(source, settings)).captions
+            return (
+                await self._in_turn(source.location, lambda: work(track), download=False) if track else None
+            )
+        except (VideoError, ValueError):
+            return None
+
+    def _look_up(self, source: Source, settings: Settings) -> Offer:
+        return make_offer(self._client.extract_video(full_url(source)), settings.filter)
+
+    async def _in_turn(self, url: str, work: Callable[[], T], *, download: bool) -> T:
+        async with self._turns[download]:
+            self._client.check()
+            await asyncio.sleep(self._pacer.book(url, download=download))
+            return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    def _assemble(self, offer: Offer, scratch: Path, settings: Settings, cancel: threading.Event) -> Path:
+        room = int(settings.download.max_gb * 1e9)
+        if (offer.listing.size_bytes or 0) > room:
+            raise VideoError("too_large", f"The video is larger than download.max_gb, {room / 1e9:g}.")
+        parts = [scratch / f"part{index}" for index in range(len(offer.streams))]
+        for stream, part in zip(offer.streams, parts, strict=True):
+            try:
+                self._client.save(stream, part, room, cancel)
+            except VideoError as error:
+                if error.cause == "gone":  # The look-up found it, so only this address has expired.
+                    raise VideoError("download", error.message) from None
+                raise
+            room -= part.stat().st_size
+        # A server that states no length can close early unnoticed, and an error page can come with a 200.
+        probe(parts[0], settings.media)
+        picture = offer.streams[0]
+        if len(parts) == 1 and not (picture.get("fragments") or protocol_of(picture) == "m3u8_native"):
+            suffix = f".{picture.get('ext')}".lower()
+            return parts[0].rename(scratch / f"original{suffix if suffix in VIDEO_SUFFIXES else '.mp4'}")
+        return _join(parts, offer.streams, settings)
+
+
+def _is_stale(offer: Offer) -> bool:
+    return time.monotonic() - offer.made_s > OFFER_LIFE_S
+
+
+def _join(parts: list[Path], streams: list[Info], settings: Settings) -> Path:
+    """Without encoding. MP4 holds every codec of today but VP8 and Vorbis."""
+    codecs = f"{streams[0].get('vcodec')} {streams[-1].get('acodec')}"
+    whole = parts[0].with_name("original.mkv" if "vp8" in codecs or "vorbis" in codecs else "original.mp4")
+    inputs = [safe_input(part) for part in parts]
+    graph = ffmpeg.output(inputs[0]["v:0"], inputs[-1]["a:0?"], file_url(whole), c="copy", **REPEATABLE)
+    with running(graph, settings.media.timeout_s, whole.parent):
+        pass
+    return whole

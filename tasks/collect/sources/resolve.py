@@ -1,0 +1,154 @@
+"""Turns what the user names into videos, each with its id."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from ....schemas.digest import digest
+from ....schemas.errors import CausedError, Paused, VideoError
+from ....schemas.settings import Settings
+from ....schemas.video import Source
+from ....store.content_ids import ContentIds
+from ....store.originals import s3_filesystem
+from ....store.workspace import Workspace
+from ..download.pacing import Pacer
+from ..lists import tidy
+from ..urls import is_direct, platform_id, public, web_source
+from .blocklist import Blocklist
+from .places import Place, Places
+
+if TYPE_CHECKING:
+    from ..download.ytdlp import Client
+
+log = logging.getLogger(__name__)
+
+
+def resolve_sources(
+    texts: Sequence[str], workspace: Workspace | None, settings: Settings
+) -> Iterator[Source]:
+    """Each video once. Raises UsageError at the call for a text that names nothing.
+
+    Hashing and playlist requests happen as the iterator is read. What cannot be read by then, such as a
+    bad row of a list, comes back as a Source with a `fault`, and fails alone.
+    """
+    places = Places()
+    named = [(text, places.expand(text)) for text in texts]
+    resolver = _Resolver(workspace, settings)
+    # A wrong blocklist or cookie file is told now, and not by the first video.
+    Blocklist(settings.filter.blocklist)
+    if any(place.kind == "url" for _, found in named for place in found):
+        _ = resolver.client
+    return resolver.sources(named)
+
+
+class _Resolver:
+    def __init__(self, workspace: Workspace | None, settings: Settings) -> None:
+        self.workspace = workspace
+        self.settings = settings
+        self.ids = ContentIds(workspace)
+        self.recorded = (
+            {name.removesuffix(".json") for name in workspace.names("records")} if workspace else set()
+        )
+        self.unread = {video_id for video_id in self.recorded if video_id.startswith("unread-")}
+
+    def sources(self, named: list[tuple[str, list[Place]]]) -> Iterator[Source]:
+        seen: set[str] = set()
+        try:
+            for text, places in named:
+                origin = public(text) if "://" in text else ascii(Path(text).absolute())
+                prefix = f"unread-{digest(origin, length=8)}-"
+                for place in places:
+                    for source in self._identify(place, prefix):
+                        if source.id not in seen:
+                            seen.add(source.id)
+                            yield source
+                for mended in [old for old in self.unread if old.startswith(prefix) and old not in seen]:
+                    self._forget(mended)
+        finally:
+            self.ids.save()
+
+    def _identify(self, place: Place, unread_prefix: str) -> Iterator[Source]:
+        fault = place.fault
+        if place.kind == "url":
+            yield from self._on_the_web(place)
+            return
+        # Bytes of another encoding in a file's name cannot be stored as JSON.
+        location = place.location.encode(errors="replace").decode()
+        if location != place.location:
+            fault = f"The name of {location} is not UTF-8. Rename it."
+        if not fault:
+            try:
+                video_id = self._content_id(place)
+            except OSError as error:
+                fault = f"Cannot read {location}: {error.strerror or error}."
+            except VideoError as error:
+                fault = error.message
+            else:
+                facts = {"title": tidy(PurePosixPath(location).stem), **place.facts}
+                yield Source(id=video_id, location=location, kind=place.kind, **facts)
+                return
+        yield Source(
+            id=unread_prefix + digest(location, length=8), location=location, kind=place.kind, fault=fault
+        )
+
+    def _content_id(self, place: Place) -> str:
+        """The size is judged first, since hashing reads the whole file."""
+        path, stored, most_gb = Path(place.location), place.s3_facts, self.settings.media.max_file_gb
+        if (stored["size"] if stored else path.stat().st_size) > most_gb * 1e9:
+            raise VideoError("too_large", f"{place.location} is larger than media.max_file_gb, {most_gb:g}.")
+        return self.ids.of_object(s3_filesystem(), stored) if stored else self.ids.of_file(path)
+
+    def _on_the_web(self, place: Place) -> Iterator[Source]:
+        from ..download.playlists import list_videos
+        from ..download.ytdlp import is_playlist
+
+        url, most = place.location, self.settings.download.max_playlist_videos
+        itself = web_source(url, **place.facts)
+        client = self.client
+        if is_direct(url) or platform_id(url) or self._was_looked_up(itself.id):
+            yield itself
+            return
+        try:
+            client.check()
+            self._pacer.wait_for_lookup(url)
+            info = client.extract(url)
+            entries = list(list_videos(client, info, most + 1)) if is_playlist(info) else None
+        except CausedError as error:
+            # The video's own task meets the same error, and records it.
+            if isinstance(error, Paused):
+                log.warning("Cannot tell whether %s is a playlist: %s", itself.location, error)
+            yield itself
+            return
+        if not entries:
+            yield web_source(info["final_url"], **place.facts) if platform_id(info["final_url"]) else itself
+            return
+        self._forget(itself.id)  # It failed as a video, on a day when it could not be listed.
+        if len(entries) > most:
+            log.warning(
+                "Taking the first %d videos of %s (download.max_playlist_videos).", most, itself.location
+            )
+        for entry in entries[:most]:
+            known = {"title": entry.title, "channel": entry.channel or place.facts.get("channel")}
+            yield web_source(entry.url, **place.facts | known)
+
+    def _was_looked_up(self, video_id: str) -> bool:
+        """Only a single video gets as far as a stored stage."""
+        if not self.workspace or video_id not in self.recorded:
+            return False
+        return bool(self.workspace.names(f"videos/{video_id}/stages"))
+
+    def _forget(self, video_id: str) -> None:
+        if self.workspace and video_id in self.recorded and not self._was_looked_up(video_id):
+            self.workspace.remove(f"records/{video_id}.json")
+
+    @cached_property
+    def client(self) -> "Client":
+        from ..download.ytdlp import Client
+
+        return Client(self.settings.download)
+
+    @cached_property
+    def _pacer(self) -> Pacer:
+        return Pacer(self.settings.download.pause_s)

@@ -1,0 +1,192 @@
+"""Predicts a run's requests, tokens, dollars and hours. It asks no model."""
+
+import asyncio
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import cycle
+from pathlib import Path
+
+from ...corpus.dataset.splits import assign_split
+from ...models.prices import check_prices, price_of
+from ...prompts.task_types import load_task_types
+from ...schemas.errors import CausedError
+from ...schemas.estimate import Estimate, Expected
+from ...schemas.requests import Usage
+from ...schemas.settings import Settings
+from ...schemas.video import VideoRecord
+from ...store.ledger import totals
+from ...store.setups import Setup, read_setup
+from ...store.workspace import Workspace
+from ..collect.sources.resolve import resolve_sources
+from ..filter.screen import applies_to
+from ..qa.plan import plan
+from ..setup.start import fingerprint, roles_used, with_models
+from .sizing import Size, sizes
+from .workload import Work, question_work, script_work, transcript_work
+
+USUAL_SIZE = Size(120, has_audio=True, width=None, height=None)
+# The high figure: this much thinking in every request, no cache hit, and this share of repairs.
+HIGH_THINKING_TOKENS = 1000
+HIGH_REPAIR_SHARE = 0.5
+# Hours rest on these. The waits are assumptions; Google promises flex in 1 to 15 minutes, Batch in a day.
+WAIT_S = {"standard": 10, "flex": 300, "batch": 4 * 3600}
+CALLS_IN_SEQUENCE = {"script": 2, "qa": 2, "check": 6}
+DECODE_CPU_S_PER_S = 0.075
+LOCAL_MODELS_S_PER_S = 1.5
+
+
+def estimate(sources: Sequence[str], location: str | Path, settings: Settings) -> Estimate:
+    """Needs no key, and makes no workspace."""
+    workspace = Workspace(location)
+    exists = bool(workspace.manifest())
+    settings = with_models(workspace, settings)
+    return _Estimator(workspace, settings).of(
+        [
+            (exists and workspace.record(source.id)) or VideoRecord(source=source)
+            for source in resolve_sources(sources, workspace if exists else None, settings)
+        ]
+    )
+
+
+class _Estimator:
+    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+        self._workspace = workspace
+        self._settings = settings
+        self._bindings = roles_used(settings)
+        self._fingerprint, self._setup = fingerprint(settings)
+        self._task_types = load_task_types(settings.prompts.dir)
+        self._setups: dict[str, Setup | None] = {}
+        history = totals(workspace).by_model if workspace.manifest() else {}
+        self._thinking = {name: spend.thinking_tokens / spend.requests for name, spend in history.items()}
+
+    def of(self, records: list[VideoRecord]) -> Estimate:
+        settings = self._settings
+        result = Estimate(
+            preset=str(settings.models.preset),
+            tier=settings.spend.tier or "standard",
+            budget_usd=settings.spend.budget_usd,
+            notes=check_prices(settings, self._bindings),
+        )
+        waiting = [
+            r for r in records if r.state in ("pending", "failed") or r.fingerprint != self._fingerprint
+        ]
+        result.finished = len(records) - len(waiting)
+        known = asyncio.run(sizes(waiting, settings))
+        like = cycle([size for size in known.values() if isinstance(size, Size)] or [USUAL_SIZE])
+        stages, models = defaultdict(Expected), defaultdict(Expected)
+        guessed = 0
+        for record in waiting:
+            size = known.get(record.id) or next(like)
+            guessed += record.id not in known
+            if isinstance(size, CausedError):
+                result.unreadable[record.source.location] = size.message
+            elif not size.passes(record.source, settings):
+                result.filtered += 1
+            else:
+                result.videos += 1
+                result.video_s += size.duration_s
+                for work in self._work(record, size):
+                    expected = self._priced(work, result.tier)
+                    for total in (result, stages[work.stage], models[str(self._bindings[work.role].name)]):
+                        total.add(expected)
+        result.by_stage, result.by_model = dict(stages), dict(models)
+        result.hours, result.limited_by = self._hours(result)
+        result.notes += self._notes(waiting, guessed, result)
+        return result
+
+    def _work(self, record: VideoRecord, size: Size) -> Iterator[Work]:
+        settings = self._settings
+        if settings.until == "filter":
+            if size.has_audio and applies_to(record.source, settings):
+                yield transcript_work(size.duration_s, settings)
+            return
+        if not self._has_script(record):
+            yield from script_work(size.duration_s, size.has_audio, settings)
+        if settings.until == "qa" and size.has_audio and self._bindings["write"].backend != "local":
+            briefs = plan(record.id, self._task_types, settings.qa)
+            split = assign_split(self._workspace, record, settings)
+            yield from question_work(size.duration_s, briefs, split, settings)
+
+    def _has_script(self, record: VideoRecord) -> bool:
+        """Whether its script was paid for with the settings, models and prompts that hold now."""
+
+        def script_part(setup: Setup) -> list[dict[str, object]]:
+            wanted = ("script", "hear", "see", "models.hear.thinking", "models.see.thinking")
+            parts = setup.settings, setup.models, setup.prompts
+            return [{k: v for k, v in part.items() if k.startswith(wanted)} for part in parts]
+
+        if not record.fingerprint or not self._workspace.exists(f"videos/{record.id}/script.json"):
+            return False
+        if record.fingerprint not in self._setups:
+            self._setups[record.fingerprint] = read_setup(self._workspace, record.fingerprint)
+        earlier = self._setups[record.fingerprint]
+        return earlier is not None and script_part(earlier) == script_part(self._setup)
+
+    def _priced(self, work: Work, tier: str) -> Expected:
+        binding = self._bindings[work.role]
+        if binding.backend == "local" or not work.requests:
+            return Expected()
+        price = price_of(binding, work.role)
+        tier = tier if binding.backend == "gemini" else "standard"
+
+        def cost_usd(cached_tokens: float, thinking_each: float) -> float:
+            """Priced a request at a time, since a long prompt has its own rates."""
+            each = Usage(
+                input_tokens=round(work.input_tokens / work.requests),
+                cached_tokens=round(cached_tokens / work.requests),
+                output_tokens=round(work.output_tokens / work.requests),
+                thinking_tokens=round(thinking_each),
+            )
+            return work.requests * price.cost_usd(each, tier)
+
+        thinking = self._thinking.get(str(binding.name), 0.0)
+        checks = self._settings.checks
+        repaired = checks.enabled and checks.repair_rounds and work.stage.startswith(("qa/write", "check/"))
+        high_thinking = max(2 * thinking, min(HIGH_THINKING_TOKENS, binding.thinking_tokens))
+        return Expected(
+            **{name: value for name, value in asdict(work).items() if name not in ("stage", "role")},
+            thinking_tokens=thinking * work.requests,
+            cost_usd=cost_usd(work.cached_tokens, thinking),
+            high_usd=cost_usd(0, high_thinking) * (1 + HIGH_REPAIR_SHARE * bool(repaired)),
+        )
+
+    def _hours(self, result: Estimate) -> tuple[float, str]:
+        """The slowest of the things that can limit a run."""
+        run, spend = self._settings.run, self._settings.spend
+        calls = sum(CALLS_IN_SEQUENCE[part] for part in {name.partition("/")[0] for name in result.by_stage})
+        # Batch pools all videos, however few are in flight.
+        waves = 1 if result.tier == "batch" else max(1, result.videos / run.videos_in_flight)
+        cores = run.cpu_workers or os.cpu_count() or 1
+        limits = {"decoding": DECODE_CPU_S_PER_S * result.video_s / cores}
+        if result.requests:
+            limits["waiting for replies"] = waves * calls * WAIT_S[result.tier]
+        if any(binding.backend == "local" for binding in self._bindings.values()):
+            limits["the local models"] = LOCAL_MODELS_S_PER_S * result.video_s
+        for name, expected in result.by_model.items():
+            if spend.requests_per_minute:
+                limits[f"the request quota of {name}"] = 60 * expected.requests / spend.requests_per_minute
+            if spend.tokens_per_minute:
+                limits[f"the token quota of {name}"] = 60 * expected.input_tokens / spend.tokens_per_minute
+        slowest = max(limits, key=limits.__getitem__)
+        return limits[slowest] / 3600, slowest
+
+    def _notes(self, waiting: list[VideoRecord], guessed: int, result: Estimate) -> Iterator[str]:
+        settings = self._settings
+        if guessed:
+            measured = guessed + len(result.unreadable) < len(waiting)
+            like = "like the others" if measured else f"{USUAL_SIZE.duration_s:g} s long"
+            yield f"The length of {guessed} of the videos is not known here. They count as {like}."
+        if any(applies_to(record.source, settings) for record in waiting):
+            yield "Filters that need a decode or a transcript may reject more videos, which lowers the cost."
+        if begun := sum(bool(record.fingerprint) for record in waiting):
+            yield f"{begun} of the videos were begun before. Replies that are stored will not be paid again."
+        if any(spent.requests and name not in self._thinking for name, spent in result.by_model.items()):
+            yield "Thinking is left out of the likely cost until a run in this workspace has measured it."
+        if settings.stream.recipes:
+            yield "Streaming questions (stream.recipes) are not included."
+        if result.preset == "local":
+            yield "For what Gemini would cost, add --models gemini. It needs no key."
+        if result.cost_usd > result.budget_usd:
+            yield f"The run would pause at its budget of ${result.budget_usd:g}. Raise it with --budget."

@@ -1,0 +1,1 @@
+"""Settles a run's settings, models and videos before any work."""

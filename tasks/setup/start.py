@@ -1,0 +1,104 @@
+"""Settles, before any work, which models a run uses and whether its set-up can work."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from ...models.catalog import binding_for
+from ...models.gemini.access import is_configured
+from ...models.local.weights import require_extra
+from ...models.prices import check_prices
+from ...prompts.loader import Prompts
+from ...prompts.task_types import load_task_types
+from ...schemas.digest import digest
+from ...schemas.errors import UsageError
+from ...schemas.settings import RESULT_SECTIONS, Settings
+from ...schemas.settings.load import changed, explicit
+from ...schemas.settings.models import Binding, Role
+from ...store.setups import Setup, save_setup
+from ...store.workspace import Workspace
+from ..qa.plan import weighted_tasks
+
+# Editing these redoes no video.
+_UNRELATED_PROMPTS = ("eval/", "export/")
+
+
+def prepare_run(
+    location: str | Path, settings: Settings, *, remember: bool = True
+) -> tuple[Workspace, Settings]:
+    """Opens the workspace and fills in the models. With `remember`, the workspace keeps them."""
+    settings = with_models(Workspace(location), settings)
+    if remember:
+        require_usable(settings)
+    workspace = Workspace.open(location, create=True)
+    chosen = {name: value for name, value in explicit(settings).items() if name.startswith("models.")}
+    if remember and chosen != workspace.manifest().get("models"):
+        workspace.remember(models=chosen)
+    return workspace, settings
+
+
+def with_models(workspace: Workspace, settings: Settings) -> Settings:
+    """Naming a preset starts afresh. Otherwise the workspace's models hold, whatever keys are present."""
+    if settings.models.preset:
+        return settings
+    remembered = workspace.manifest().get("models") or {
+        "models.preset": "gemini" if is_configured() else "local"
+    }
+    rebound = tuple(name.removesuffix("backend") for name in explicit(settings) if name.endswith(".backend"))
+    kept = {name: value for name, value in remembered.items() if not name.startswith(rebound)}
+    return changed(settings, kept | explicit(settings))
+
+
+def roles_used(settings: Settings) -> dict[Role, Binding]:
+    roles: list[Role] = ["hear"] if settings.until == "filter" else ["hear", "see"]
+    if settings.until == "qa" or settings.stream.recipes:
+        roles.append("write")
+        if settings.checks.enabled:
+            roles.append("judge")
+    return {role: binding_for(settings.models, role) for role in roles}
+
+
+def require_usable(settings: Settings) -> None:
+    roles = roles_used(settings)
+    backends = {binding.backend for binding in roles.values()}
+    check_prices(settings, roles)
+    # Filtering by picture, or by captions, asks no model.
+    if settings.until != "filter":
+        if "gemini" in backends and not is_configured():
+            raise UsageError(
+                "This workspace uses Gemini, and neither GEMINI_API_KEY nor Vertex settings are present. "
+                "Set the key, or change models with --models local."
+            )
+        if "local" in backends:
+            require_extra()
+    weighted_tasks(load_task_types(settings.prompts.dir), settings.qa)
+    if settings.stream.recipes:
+        from ..stream.definitions import require_writer
+
+        require_writer(settings)
+
+
+def fingerprint(settings: Settings) -> tuple[str, Setup]:
+    """Names everything that can change a result. A video finished under the same name is skipped."""
+    bindings = roles_used(settings)
+    unrelated = (*_UNRELATED_PROMPTS, *(() if settings.stream.recipes else ("stream/",)))
+    versions = Prompts(settings.prompts.dir).versions
+    setup = Setup(
+        settings={
+            k: v for k, v in explicit(settings).items() if k.partition(".")[0] in {*RESULT_SECTIONS, "ocr"}
+        },
+        models={role: str(binding.name) for role, binding in bindings.items()},
+        prompts={name: short for name, short in versions.items() if not name.startswith(unrelated)},
+    )
+    # `resume` may run from another folder.
+    for name in ("prompts.dir", "ocr.model_dir", "filter.blocklist"):
+        if setup.settings.get(name):
+            setup.settings[name] = str(Path(setup.settings[name]).expanduser().resolve())
+    values = settings.model_dump(include=RESULT_SECTIONS - {"models"}, exclude={"prompts": {"dir"}})
+    identities = {role: binding.identity() for role, binding in bindings.items()}
+    return digest(version("cluereel"), values, identities, setup.prompts, length=16), setup
+
+
+def register_setup(workspace: Workspace, settings: Settings) -> str:
+    name, setup = fingerprint(settings)
+    save_setup(workspace, name, setup)
+    return name

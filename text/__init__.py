@@ -1,0 +1,1 @@
+"""Reads and compares text: words, replies, tables and subtitles."""
