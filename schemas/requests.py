@@ -38,12 +38,21 @@ class Request:
     max_output_tokens: int  # For the answer alone; the binding adds its allowance for thinking.
     attempt: int = 0
     variant: Any = None  # Settings of the back end that change its reply.
+    server: str | None = None  # Its address, where that tells two models of one name apart.
     # What the prompt was rendered from, for models too small to follow a prompt.
     facts: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def key(self) -> str:
-        return digest(self.binding.identity(), self.parts, self.reply_schema, self.attempt, self.variant)
+        """Names the stored reply. Any change to this makes users pay again."""
+        parts = [
+            part
+            if isinstance(part, str)
+            else {"path": part.path, "kind": part.kind, "start_s": part.start_s, "end_s": part.end_s}
+            for part in self.parts
+        ]
+        server = [self.server] if self.server else []
+        return digest(self.binding.identity(), parts, self.reply_schema, self.attempt, self.variant, *server)
 
 
 class Usage(BaseModel):

@@ -75,12 +75,12 @@ class Brief(BaseModel):
     failed: Item | None = None
 
 
-class Link(BaseModel):
+class Link(BaseModel, title="Link"):
     to: int
     kind: Literal["Actions", "Quantity", "People", "Objects", "Events", "Environment"]
 
 
-class StreamDraft(BaseModel):
+class StreamDraft(BaseModel, title="StreamDraft"):
     number: int
     cites: list[str]
     asked_after: str
@@ -92,32 +92,32 @@ class StreamDraft(BaseModel):
     link: Link | None
 
 
-class StreamDraftsReply(BaseModel):
+class StreamDraftsReply(BaseModel, title="StreamDraftsReply"):
     drafts: list[StreamDraft]
 
 
-class FrameCaptionsReply(BaseModel):
+class FrameCaptionsReply(BaseModel, title="FrameCaptionsReply"):
     captions: list[TimedText]
 
 
-class Located(BaseModel):
+class Located(BaseModel, title="Located"):
     number: int
     start: str
     end: str
     distractors: list[str]
 
 
-class LocatedReply(BaseModel):
+class LocatedReply(BaseModel, title="LocatedReply"):
     found: list[Located]
 
 
-class Screened(BaseModel):
+class Screened(BaseModel, title="Screened"):
     number: int
     fault: Literal["none", "language", "sensitive"]
     reason: str
 
 
-class ScreenedReply(BaseModel):
+class ScreenedReply(BaseModel, title="ScreenedReply"):
     questions: list[Screened]
 
 

@@ -23,6 +23,10 @@ class Source(BaseModel):
     tags: list[str] = []
     keyword: str | None = None
     category: str | None = None
+    author: str | None = None  # Who made it, where that is not simply the channel.
+    url: str | None = None  # The page that a file came from, without secrets.
+    published: str | None = None  # YYYY-MM-DD.
+    subtitles: list[str] = []  # The user's own subtitle files: absolute paths or s3:// URLs.
     fault: str | None = None  # Why what the user named could not be read, as with a bad row of a list.
 
 

@@ -58,7 +58,7 @@ class Workspace:
             raise UsageError(f"There is no workspace at {workspace.location}. `cluereel run` makes one.")
         if not manifest:
             try:
-                workspace.remember(format_version=FORMAT_VERSION)
+                workspace.remember(format_version=FORMAT_VERSION, unkeyed_servers=[])
             except OSError as error:
                 raise UsageError(f"Cannot create the workspace {workspace.location}: {error}") from None
         if manifest.get("format_version", 0) > FORMAT_VERSION:

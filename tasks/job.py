@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -19,6 +18,7 @@ from ..schemas.settings import Settings
 from ..schemas.settings.models import Binding, Role
 from ..schemas.video import VideoRecord
 from ..store.workspace import Workspace
+from .keys import ServerKeys, reply_schema, server_of
 from .runtime import Runtime
 
 T = TypeVar("T")
@@ -65,6 +65,11 @@ class Job:
 
     def binding(self, role: Role) -> Binding:
         return binding_for(self.settings.models, role)
+
+    def model_key(self, role: Role) -> tuple[str | int | None, ...]:
+        """Identifies the role's model and its server, for the keys of results that rest on its replies."""
+        binding = self.binding(role)
+        return *binding.identity(), *filter(None, [self._server_key(binding)])
 
     def path(self, name: str) -> str:
         return f"videos/{self.video_id}/{name}"
@@ -127,10 +132,11 @@ class Job:
                     role=role,
                     binding=roomier,
                     parts=(*parts, *correction),
-                    reply_schema=_reply_schema(kind),
+                    reply_schema=reply_schema(kind),
                     max_output_tokens=max_output_tokens * room,
                     attempt=attempt,
                     variant=self.settings.local.identity(prompt) if binding.backend == "local" else None,
+                    server=self._server_key(binding),
                     facts=facts,
                 )
             )
@@ -148,6 +154,9 @@ class Job:
             if parsed is not None and (not faults or (salvage and is_last)):
                 return parsed
         raise VideoError("invalid_reply", f"{binding.name} gave no valid reply to {prompt}: {faults[0]}")
+
+    def _server_key(self, binding: Binding) -> str | None:
+        return server_of(binding) and self.runtime.shared(ServerKeys, self.workspace).of(binding)
 
     async def _reply(self, request: Request) -> Reply:
         stored = await self.runtime.dispatcher.stored(request)
@@ -174,16 +183,6 @@ def _count(*, fresh: bool) -> None:
     if current := tally.get():
         current.fresh += fresh
         current.reused += not fresh
-
-
-@cache
-def _reply_schema(kind: type[BaseModel]) -> dict[str, Any]:
-    """Titles of fields only repeat their names, and schemas are paid for as input."""
-    schema = kind.model_json_schema()
-    for definition in (schema, *schema.get("$defs", {}).values()):
-        for field in definition.get("properties", {}).values():
-            field.pop("title", None)
-    return schema
 
 
 def _parse(reply: Reply, kind: type[Model]) -> tuple[Model | None, list[str]]:

@@ -29,8 +29,19 @@ def leaves(section: type[Section] = Settings, prefix: str = "") -> Iterator[tupl
 
 def load_settings(config: str | Path | None = None, overrides: Mapping[str, Any] | None = None) -> Settings:
     """`overrides` may be nested, or use dotted names such as `qa.per_video`."""
+    return _layered(_read_config(config) if config else {}, _environment(), overrides or {})
+
+
+def stored_settings(stored: Mapping[str, Any]) -> Settings:
+    """From dotted names in a workspace alone. Settings that have since been removed are passed over."""
+    tables = {name for name, field in leaves() if get_origin(field.annotation) is dict}
+    known = (name for name in stored if _plain(name) in _fields() or name.rpartition(".")[0] in tables)
+    return _layered({name: stored[name] for name in known})
+
+
+def _layered(*layers: Mapping[str, Any]) -> Settings:
     nested: dict[str, Any] = {}
-    for layer in (_read_config(config) if config else {}, _environment(), overrides or {}):
+    for layer in layers:
         for name, value in _flatten(layer):
             _assign(nested, name, value)
     try:

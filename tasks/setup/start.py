@@ -16,6 +16,7 @@ from ...schemas.settings.load import changed, explicit
 from ...schemas.settings.models import Binding, Role
 from ...store.setups import Setup, save_setup
 from ...store.workspace import Workspace
+from ..keys import ServerKeys
 from ..qa.plan import weighted_tasks
 
 # Editing these redoes no video.
@@ -30,6 +31,7 @@ def prepare_run(
     if remember:
         require_usable(settings)
     workspace = Workspace.open(location, create=True)
+    ServerKeys(workspace)
     chosen = {name: value for name, value in explicit(settings).items() if name.startswith("models.")}
     if remember and chosen != workspace.manifest().get("models"):
         workspace.remember(models=chosen)
