@@ -17,8 +17,7 @@ from pathlib import Path
 import psutil
 
 from cluereel.models.backend import Blob
-from cluereel.models.backends import open_backend
-from cluereel.models.catalog import binding_for
+from cluereel.models.catalog import binding_for, open_backend
 from cluereel.schemas.replies import SoundsReply
 from cluereel.schemas.requests import Media, Request
 from cluereel.schemas.settings.load import load_settings

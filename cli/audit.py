@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..schemas.extensions import BACKENDS
 from .common import Invocation, budget_option, common_options, setting_option, table
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     "--judge",
     "--models",
     setting="models.judge.backend",
-    type=click.Choice(["gemini", "local", "openai"], case_sensitive=False),
+    type=click.Choice(BACKENDS.names(), case_sensitive=False),
     help="Also ask this back end's judge, without the video. Default: no model.",
 )
 @budget_option

@@ -46,7 +46,7 @@ def _describe(result: "Estimate") -> str:
         "unreadable": len(result.unreadable),
     }
     lines = [
-        f"Models: {result.preset}" + (f", {result.tier} tier" if result.preset == "gemini" else ""),
+        f"Models: {result.preset}" + (f", {result.tier} tier" if result.tier != "standard" else ""),
         f"Videos: {result.videos:,} to do, {_span(result.video_s)} in all"
         + "".join(f"; {count:,} {why}" for why, count in left_out.items() if count),
         *(f"  {place}: {why}" for place, why in list(result.unreadable.items())[:MOST_FAULTS_SHOWN]),

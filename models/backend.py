@@ -1,10 +1,13 @@
 """What every back end offers, and how it reports trouble that the dispatcher can act on."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 from ..schemas.requests import Media, Reply, Request
+from ..schemas.settings import Settings
+from ..schemas.settings.models import Binding, Capabilities
 
 
 @dataclass(frozen=True)
@@ -16,9 +19,38 @@ class Blob:
 MediaLoader = Callable[[Media], Awaitable[Blob]]
 
 
-class Backend(Protocol):
-    """Built as `Backend(settings, load_media, owner)`; `owner` marks this workspace's uploads."""
+class Backend(ABC):
+    """Serves requests to one kind of model. A subclass needs only `generate`.
 
+    Its module is imported whenever settings name it, so it should import its SDK only in `__init__`. Each
+    process of a run builds one instance, which the dispatcher calls for many requests at once.
+    """
+
+    capabilities: ClassVar[Capabilities] = Capabilities()
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    """Fields of `Binding` for every role, such as `name`, `input_usd` and `output_usd`."""
+
+    def __init__(self, settings: Settings, load_media: MediaLoader, owner: str) -> None:
+        """`load_media` cuts a request's clips. `owner` is a short id of the workspace, to mark uploads."""
+        self.settings = settings
+        self.load_media = load_media
+
+    @classmethod
+    def require(cls) -> None:
+        """Raises UsageError, before a run does any work, if a key or library is missing."""
+        return
+
+    @classmethod
+    def variant(cls, settings: Settings, stage: str) -> Any:
+        """The settings outside `models` that change this stage's replies, for the request's key."""
+        return None
+
+    @classmethod
+    def is_self_hosted(cls, binding: Binding) -> bool:
+        """Whether a model without a price may count as free."""
+        return False
+
+    @abstractmethod
     async def generate(self, request: Request) -> Reply:
         """One try, with a timeout and no retry.
 
@@ -26,13 +58,14 @@ class Backend(Protocol):
         Transient or RateLimited (try again), Paused (daily quota, no credit), VideoError (this request
         can never work) or UsageError (wrong key, retired model).
         """
-        ...
 
     async def release(self, video_id: str) -> None:
-        """Delete the video's uploads."""
-        ...
+        """Deletes what was uploaded for the video, whose task has ended."""
+        return
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Ends the run's connections."""
+        return
 
 
 @runtime_checkable

@@ -2,22 +2,18 @@
 
 import json
 import math
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, get_args
-from urllib.parse import urlsplit
 
 from ..schemas.errors import UsageError
 from ..schemas.requests import Reply, Request, Usage
 from ..schemas.settings import Settings
 from ..schemas.settings.models import Binding, Role
-from .catalog import binding_for, catalog
+from .catalog import backend_class, binding_for, catalog
 
 CHARACTERS_PER_TOKEN = 4
 AUDIO_TOKENS_PER_S = 32
-# For models outside the catalogue: Gemini's dearest frame, and a 480p frame in 28 px patches.
-FRAME_TOKENS = {"gemini": 280, "openai": 550}
 MEDIA_MARGIN = 1.5  # Services add time stamps and markers to media, in numbers that they do not document.
 PART_TOKENS = 16
 
@@ -46,10 +42,10 @@ class Price:
 
 
 def price_of(binding: Binding, role: Role) -> Price:
-    if binding.backend == "local":
+    if binding.can.in_process:
         return Price()
     listed = _listed(binding)
-    price = Price(**{"frame_tokens": FRAME_TOKENS[str(binding.backend)], **listed})
+    price = Price(**{"frame_tokens": binding.can.frame_tokens, **listed})
     if binding.input_usd is not None:
         # Nothing is known of this price's discounts and surcharges.
         price = replace(price, input_usd=binding.input_usd, cached_usd=binding.input_usd, long_prompt=None)
@@ -102,7 +98,7 @@ def ceiling_usd(request: Request, *, in_batch: bool) -> float:
 def priced(reply: Reply, request: Request) -> Reply:
     """The reply as it is stored. Counts that the service left out are estimated, so that none is free."""
     usage = reply.usage.model_copy()
-    if request.binding.backend != "local":
+    if not request.binding.can.in_process:
         usage.input_tokens = usage.input_tokens or likely_input_tokens(request)
         if not usage.output_tokens:
             likely = math.ceil(len(reply.text) / CHARACTERS_PER_TOKEN)
@@ -118,10 +114,8 @@ def _listed(binding: Binding) -> dict[str, Any]:
 
 
 def _is_assumed_free(binding: Binding) -> bool:
-    url = binding.base_url or os.environ.get("OPENAI_BASE_URL", "")
     return (
-        binding.backend == "openai"
-        and urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+        backend_class(binding.backend).is_self_hosted(binding)
         and (binding.input_usd, binding.output_usd) == (None, None)
         and not _listed(binding)
     )

@@ -1,6 +1,9 @@
 """Every way that work can end early, by how far the consequence reaches."""
 
-from .verdict import Verdict
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # `--help` imports this module, and should not wait for pydantic.
+    from .verdict import Verdict
 
 
 class CluereelError(Exception):
@@ -38,7 +41,7 @@ class Deferred(Paused):
 class Rejected(CluereelError):
     """A video did not pass a filter. Not a failure."""
 
-    def __init__(self, verdicts: list[Verdict]) -> None:
+    def __init__(self, verdicts: list["Verdict"]) -> None:
         super().__init__(verdicts)
         self.verdicts = verdicts
 

@@ -1,21 +1,52 @@
 """Which model plays which role."""
 
 import re
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
+from ..errors import UsageError
+from ..extensions import BACKENDS
 from .section import Section
 
 Role = Literal["hear", "see", "write", "judge"]
-BackendName = Literal["gemini", "openai", "local"]
+
+
+def _known_backend(name: str) -> str:
+    if (name := name.strip().lower()) not in BACKENDS.names():
+        raise ValueError(f"choose from {', '.join(BACKENDS.names())}, or install the package that adds it")
+    return name
+
+
+BackendName = Annotated[str, AfterValidator(_known_backend)]
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What a back end can do. Callers read these, as `binding.can`, and never compare back-end names."""
+
+    follows_prompts: bool = True
+    """False for models too small to write or judge by a prompt, which serve fixed stages from their facts."""
+    in_process: bool = False
+    """The models run in this process, so requests are free and have no quota."""
+    takes_any_media: bool = False
+    """Every model takes sound and picture. Otherwise only those bound to `hear` and `see` are known to."""
+    has_tiers: bool = False
+    """It honours `spend.tier`, and so implements `BatchBackend`."""
+    frame_tokens: int = 550
+    """What a frame counts as, for a model outside the catalogue. This is 480p in 28 px patches."""
+    max_videos: int | None = None
+    """The most video clips in one request."""
+    key_settings: tuple[str, ...] = ()
+    """The fields of `Binding`, beside name and thinking level, that change its replies."""
 
 
 class Binding(Section):
     """A role's model. Whatever is unset comes from the preset."""
 
     backend: BackendName | None = None
-    """The back end that serves the role."""
+    """The back end that serves the role: `gemini`, `openai`, `local`, or one that is installed."""
     name: str | None = None
     """The model's name."""
     base_url: str | None = None
@@ -42,10 +73,17 @@ class Binding(Section):
             raise ValueError("must start with http:// or https://, and hold no password or query")
         return url
 
+    @property
+    def can(self) -> Capabilities:
+        """Reading this imports no SDK."""
+        name = str(self.backend)
+        if not isinstance(declared := getattr(BACKENDS.load(name), "capabilities", None), Capabilities):
+            raise UsageError(f"The {BACKENDS.describe(name)} must subclass cluereel.models.backend.Backend.")
+        return declared
+
     def identity(self) -> tuple[str | int | None, ...]:
         """The part that changes replies, and so belongs in cache keys."""
-        shown = (self.inputs, self.max_frames) if self.backend == "openai" else ()
-        return self.backend, self.name, self.thinking, *shown
+        return self.backend, self.name, self.thinking, *(getattr(self, n) for n in self.can.key_settings)
 
 
 class ModelSettings(Section):

@@ -63,9 +63,10 @@ class _Estimator:
 
     def of(self, records: list[VideoRecord]) -> Estimate:
         settings = self._settings
+        has_tiers = any(binding.can.has_tiers for binding in self._bindings.values())
         result = Estimate(
             preset=str(settings.models.preset),
-            tier=settings.spend.tier or "standard",
+            tier=(has_tiers and settings.spend.tier) or "standard",
             budget_usd=settings.spend.budget_usd,
             notes=check_prices(settings, self._bindings),
         )
@@ -104,7 +105,7 @@ class _Estimator:
             return
         if not self._has_script(record):
             yield from script_work(size.duration_s, size.has_audio, settings)
-        if settings.until == "qa" and size.has_audio and self._bindings["write"].backend != "local":
+        if settings.until == "qa" and size.has_audio and self._bindings["write"].can.follows_prompts:
             briefs = plan(record.id, self._task_types, settings.qa)
             split = assign_split(self._workspace, record, settings)
             yield from question_work(size.duration_s, briefs, split, settings)
@@ -126,10 +127,10 @@ class _Estimator:
 
     def _priced(self, work: Work, tier: str) -> Expected:
         binding = self._bindings[work.role]
-        if binding.backend == "local" or not work.requests:
+        if binding.can.in_process or not work.requests:
             return Expected()
         price = price_of(binding, work.role)
-        tier = tier if binding.backend == "gemini" else "standard"
+        tier = tier if binding.can.has_tiers else "standard"
 
         def cost_usd(cached_tokens: float, thinking_each: float) -> float:
             """Priced a request at a time, since a long prompt has its own rates."""
@@ -162,7 +163,7 @@ class _Estimator:
         limits = {"decoding": DECODE_CPU_S_PER_S * result.video_s / cores}
         if result.requests:
             limits["waiting for replies"] = waves * calls * WAIT_S[result.tier]
-        if any(binding.backend == "local" for binding in self._bindings.values()):
+        if any(binding.can.in_process for binding in self._bindings.values()):
             limits["the local models"] = LOCAL_MODELS_S_PER_S * result.video_s
         for name, expected in result.by_model.items():
             if spend.requests_per_minute:
@@ -186,7 +187,7 @@ class _Estimator:
             yield "Thinking is left out of the likely cost until a run in this workspace has measured it."
         if settings.stream.recipes:
             yield "Streaming questions (stream.recipes) are not included."
-        if result.preset == "local":
+        if all(binding.can.in_process for binding in self._bindings.values()):
             yield "For what Gemini would cost, add --models gemini. It needs no key."
         if result.cost_usd > result.budget_usd:
             yield f"The run would pause at its budget of ${result.budget_usd:g}. Raise it with --budget."

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from cluereel.media.clips import cut_clip
 from cluereel.models.backend import Blob
-from cluereel.models.backends import open_backend
+from cluereel.models.catalog import open_backend
 from cluereel.schemas.errors import VideoError
 from cluereel.schemas.requests import Media, Request
 from cluereel.schemas.settings.load import load_settings

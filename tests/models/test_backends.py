@@ -1,6 +1,8 @@
 """What every back end owes the stages: the real prompts go in, and replies of the asked shape come out."""
 
 import asyncio
+import subprocess
+import sys
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -94,3 +96,14 @@ async def test_lost_media_fails_only_its_video(rig, proxy):
     with pytest.raises(VideoError) as caught:
         await rig.backend.generate(replace(request, parts=(lost, *request.parts[1:])))
     assert caught.value.cause == "missing_file"
+
+
+def test_what_a_back_end_can_do_is_read_without_its_libraries():
+    code = """
+import sys
+from cluereel.schemas.settings.models import Binding
+print([name for name in ("gemini", "openai", "local") if Binding(backend=name).can.follows_prompts])
+print({"google.genai", "openai", "torch", "av", "numpy"} & sys.modules.keys())
+"""
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert printed.splitlines() == ["['gemini', 'openai']", "set()"]

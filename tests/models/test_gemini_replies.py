@@ -153,7 +153,7 @@ async def test_flex_is_asked_for_and_priced_as_served(name, tmp_path):
 
 
 async def test_no_key_is_a_usage_error(tmp_path):
-    with pytest.raises(UsageError, match="needs GEMINI_API_KEY"):
+    with pytest.raises(UsageError, match="neither GEMINI_API_KEY nor Vertex"):
         async with open_rig("gemini", tmp_path, env={"GEMINI_API_KEY": ""}):
             pass
 

@@ -14,8 +14,7 @@ from pydantic import BaseModel
 
 from cluereel.media.clips import cut_clip
 from cluereel.models.backend import Blob
-from cluereel.models.backends import open_backend
-from cluereel.models.catalog import binding_for
+from cluereel.models.catalog import binding_for, open_backend
 from cluereel.models.gemini.access import is_configured, uses_vertex
 from cluereel.schemas.errors import UsageError
 from cluereel.schemas.replies import EntitiesReply

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from cluereel.models.openai import backend as openai_compatible
+from cluereel.models.openai import server as openai_compatible
 from cluereel.schemas.errors import Paused, UsageError
 from cluereel.schemas.settings.load import load_settings
 from tests.models.harness import open_rig
