@@ -23,6 +23,8 @@ class Question:
     task: str = ""
     level: str = ""
     split: str = ""
+    family: str = ""  # Shared by the forms of one question, in our exports.
+    numbered_from: int | None = None  # Where the set itself numbers the options.
     history: list[dict[str, str]] = field(default_factory=list)
     video: str = ""  # A path or name, or a video's id in the workspace.
     clip: str = ""  # The name of a file that is already cut to the window, where a set has those.

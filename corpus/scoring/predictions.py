@@ -1,5 +1,6 @@
 """Marks a model's answers, and reads those that were made elsewhere."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from ...schemas.errors import UsageError
 from ...schemas.evaluation import Outcome, Prediction, Question
 from ...schemas.settings.evaluate import MODES, Mode
-from ...text.choices import plain, read_choice
+from ...text.choices import is_yes_or_no, plain, read_choice, read_count, read_yes_no
 from ...text.tables import read_rows
 
 _REPLY_COLUMNS = ("prediction", "model_answer", "pred", "predicted", "response", "output", "reply", "answer")
@@ -17,29 +18,27 @@ _COLUMNS = {
     "options": ("choices", "choice", "option_a"),
     **dict.fromkeys(("mode", "outcome", "detail", "duration_s", *_REPLY_COLUMNS), ()),
 }
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
-_COUNTS = {word: str(n) for n, word in enumerate(_NUMBERS.split())} | {"once": "1", "twice": "2"}
 
 
 def needs_judge(question: Question) -> bool:
     """Options, counts and yes or no are marked by code."""
-    answer = question.answer.removesuffix(".").lower()
-    return not (question.options or answer.isdecimal() or answer in ("yes", "no"))
+    return not (question.options or _is_count(question.answer) or is_yes_or_no(question.answer))
 
 
 def mark(question: Question, reply: str) -> Outcome:
     """`pending` where only a judge can tell."""
     if question.options:
-        chosen = read_choice(reply, question.options)
-        return "unclear" if chosen is None else "right" if chosen == question.answer_index else "wrong"
-    words, answer = [_COUNTS.get(word, word) for word in plain(reply).split()], plain(question.answer)
-    if words and needs_judge(question):
-        return "pending"
-    if answer.isdecimal():
-        said = {word for word in words if word.isdecimal()}
-    else:  # "No idea" is not "No".
-        said = {plain(reply.replace(",", ".").partition(".")[0])} & {"yes", "no"}
-    return "unclear" if len(said) != 1 else "right" if answer in said else "wrong"
+        said, key = read_choice(reply, question.options), question.answer_index
+    elif needs_judge(question):
+        return "pending" if plain(reply) else "unclear"
+    else:
+        read = read_count if _is_count(question.answer) else read_yes_no
+        said, key = read(reply), read(question.answer)
+    return "unclear" if said is None else "right" if said == key else "wrong"
+
+
+def _is_count(answer: str) -> bool:
+    return bool(re.fullmatch(r"\d{1,9}\.?0?", answer))
 
 
 def read_predictions(path: str | Path, questions: list[Question], notes: list[str]) -> list[Prediction]:
