@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..corpus.exporters import FORMATS, export
+from ..corpus.exporters import export
+from ..schemas.extensions import EXPORTERS
 from .common import Invocation, common_options, setting_option, table
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.option(
     "--format",
-    type=click.Choice(list(FORMATS), case_sensitive=False),
+    type=click.Choice(EXPORTERS.names(), case_sensitive=False),
     default="jsonl",
     help="Default: jsonl, which holds everything but the videos.",
 )

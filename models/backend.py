@@ -46,9 +46,12 @@ class Backend(ABC):
         return None
 
     @classmethod
-    def is_self_hosted(cls, binding: Binding) -> bool:
-        """Whether a model without a price may count as free."""
-        return False
+    def server(cls, binding: Binding) -> str | None:
+        """The address that the user chose for the model, if any, without a trailing slash.
+
+        It is part of the request's key. A model on a loopback address needs no price, and counts as free.
+        """
+        return None
 
     @abstractmethod
     async def generate(self, request: Request) -> Reply:

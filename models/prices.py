@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, get_args
+from urllib.parse import urlsplit
 
 from ..schemas.errors import UsageError
 from ..schemas.requests import Reply, Request, Usage
@@ -114,8 +115,9 @@ def _listed(binding: Binding) -> dict[str, Any]:
 
 
 def _is_assumed_free(binding: Binding) -> bool:
+    server = backend_class(binding.backend).server(binding)
     return (
-        backend_class(binding.backend).is_self_hosted(binding)
+        urlsplit(server or "").hostname in ("localhost", "127.0.0.1", "::1")
         and (binding.input_usd, binding.output_usd) == (None, None)
         and not _listed(binding)
     )

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any
+from types import UnionType
+from typing import Any, get_args
 
 from .errors import CluereelError, UsageError, VideoError
 
@@ -31,7 +32,9 @@ class Registry:
         """The class or function itself. Raises UsageError if it is unknown, ambiguous or not importable."""
         return _load(self, name)
 
-    def functions(self, returns: type = object, *, awaited: bool = False) -> dict[str, Callable[..., Any]]:
+    def functions(
+        self, returns: type | UnionType = object, *, awaited: bool = False
+    ) -> dict[str, Callable[..., Any]]:
         """Every function of this kind, each guarded."""
         return {name: self.guarded(name, self.load(name), returns, awaited=awaited) for name in self.names()}
 
@@ -39,7 +42,7 @@ class Registry:
         self,
         name: str,
         function: Callable[..., Any],
-        returns: type = object,
+        returns: type | UnionType = object,
         *,
         awaited: bool = False,
         expected: tuple[type[Exception], ...] = (),
@@ -63,7 +66,8 @@ class Registry:
 
         def checked(result: Any) -> Any:
             if not isinstance(result, returns):
-                raise TypeError(f"it must return a {returns.__name__}, not {type(result).__name__}")
+                wanted: Any = (*get_args(returns), returns)[0]
+                raise TypeError(f"it must return a {wanted.__name__}, not {type(result).__name__}")
             return result
 
         def call(*args: Any) -> Any:
@@ -82,9 +86,9 @@ class Registry:
         packages = [f"{e.dist.name} {e.dist.version}" for e in self._installed(name) if e.dist]
         return f"{self.kind} `{name}`" + (f" ({', '.join(packages)})" if packages else "")
 
-    def installed(self) -> list[str]:
-        """Describes each one that is not ours, with its package's version. Empty if there are none."""
-        return [self.describe(name) for name in self.names() if self._installed(name)]
+    def installed(self) -> dict[str, str]:
+        """The description of each one that is not ours, by name."""
+        return {name: self.describe(name) for name in self.names() if self._installed(name)}
 
     def _installed(self, name: str | None = None) -> list[EntryPoint]:
         return [entry for entry in _in_group(self.group) if name in (None, entry.name.lower())]
@@ -127,5 +131,53 @@ BACKENDS = Registry(
         "local": "models.local.backend:LocalBackend",
     },
 )
+FILTERS = Registry(
+    "filter",
+    "cluereel.filters",
+    {
+        name: f"tasks.filter.rules:{name}"
+        for name in ("resolution", "duration", "no_audio", "static", "scene_count", "hard_subtitles")
+    },
+)
+SPEECH_FILTERS = Registry(
+    "speech filter",
+    "cluereel.speech_filters",
+    {name: f"tasks.filter.speech:{name}" for name in ("language", "word_density")},
+)
 CHECKS = Registry("check", "cluereel.checks", {})
 ENRICHERS = Registry("script enricher", "cluereel.enrichers", {})
+EXPORTERS = Registry(
+    "export format",
+    "cluereel.exporters",
+    {
+        "jsonl": "corpus.exporters.jsonl:write",
+        "llamafactory": "corpus.exporters.trainers:write_llamafactory",
+        "ms-swift": "corpus.exporters.trainers:write_ms_swift",
+        "vita": "corpus.exporters.trainers:write_vita",
+        "hf": "corpus.exporters.hugging_face:write",
+        "webdataset": "corpus.exporters.shards:write",
+        "lmms-eval": "corpus.exporters.lmms_eval:write",
+        "omnivideo": "corpus.exporters.omnivideo:write",
+        "csv": "corpus.exporters.spreadsheet:write",
+        "streamingbench": "corpus.exporters.streaming_benchmarks:write_streamingbench",
+        "ovo-bench": "corpus.exporters.streaming_ovo:write",
+        "svbench": "corpus.exporters.streaming_svbench:write",
+        "rtv-bench": "corpus.exporters.streaming_benchmarks:write_rtv_bench",
+        "streambench": "corpus.exporters.streaming_benchmarks:write_streambench",
+        "videollm-online": "corpus.exporters.streaming_dialogues:write",
+    },
+)
+_STAGES = (FILTERS, SPEECH_FILTERS, ENRICHERS, CHECKS)
+REGISTRIES = (*_STAGES, EXPORTERS, BACKENDS)
+
+
+def stage_extensions() -> list[str]:
+    """Describes the installed extensions that shape a video's results, with their versions."""
+    return [description for registry in _STAGES for description in registry.installed().values()]
+
+
+def load_stage_extensions() -> None:
+    """Raises UsageError for one that is broken, so that a run stops before it pays for anything."""
+    for registry in _STAGES:
+        for name in registry.installed():
+            registry.load(name)

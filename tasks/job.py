@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from ..models.catalog import binding_for
+from ..models.catalog import backend_class, binding_for
 from ..prompts.loader import Prompts
 from ..schemas.digest import digest
 from ..schemas.errors import Deferred, UsageError, VideoError
@@ -135,7 +135,7 @@ class Job:
                     reply_schema=reply_schema(kind),
                     max_output_tokens=max_output_tokens * room,
                     attempt=attempt,
-                    variant=self.settings.local.identity(prompt) if binding.backend == "local" else None,
+                    variant=backend_class(binding.backend).variant(self.settings, prompt),
                     server=self._server_key(binding),
                     facts=facts,
                 )

@@ -4,7 +4,6 @@ Replies are stored under that key, so whatever changes it makes users pay again.
 holds it fixed.
 """
 
-import os
 from functools import cache
 from typing import Any, get_args
 
@@ -12,7 +11,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from ..models.catalog import binding_for
+from ..models.catalog import backend_class, binding_for
 from ..schemas.settings.load import stored_settings
 from ..schemas.settings.models import Binding, Role
 from ..store.workspace import Workspace
@@ -46,9 +45,7 @@ class _WireSchema(GenerateJsonSchema):
 
 def server_of(binding: Binding) -> str | None:
     """The address of the user's choice that serves the model. Two may serve different weights by one name."""
-    if binding.backend != "openai":
-        return None
-    return (binding.base_url or os.environ.get("OPENAI_BASE_URL", "")).rstrip("/") or None
+    return backend_class(binding.backend).server(binding)
 
 
 class ServerKeys:

@@ -1,13 +1,14 @@
 """The back end whose models run inside the process, at no cost and with no key."""
 
 import asyncio
+from importlib.util import find_spec
 from typing import Any
 
+from ...schemas.errors import UsageError
 from ...schemas.requests import Reply, Request
 from ...schemas.settings import Settings
 from ...schemas.settings.models import Capabilities
 from ..backend import Backend, MediaLoader
-from .weights import require_extra
 
 
 class LocalBackend(Backend):
@@ -25,7 +26,11 @@ class LocalBackend(Backend):
 
     @classmethod
     def require(cls) -> None:
-        require_extra()
+        if missing := [name for name in ("torch", "transformers", "faster_whisper") if not find_spec(name)]:
+            raise UsageError(
+                f"The local models need {', '.join(missing)}. In the checkout, run pip install '.[local]' or "
+                "use uv run --extra local. Or set GEMINI_API_KEY and use --models gemini."
+            )
 
     @classmethod
     def variant(cls, settings: Settings, stage: str) -> Any:

@@ -4,7 +4,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 
 from ...schemas.errors import UsageError
@@ -12,14 +11,6 @@ from ...schemas.errors import UsageError
 _WEIGHTS = ["model*.safetensors", "model.bin"]  # The second is a Whisper already in CTranslate2's format.
 _NEEDED = [*_WEIGHTS, "*.json", "*.txt", "*.model"]
 _UNWANTED = ["*/*", "*fp32*"]
-
-
-def require_extra() -> None:
-    if missing := [name for name in ("torch", "transformers", "faster_whisper") if not find_spec(name)]:
-        raise UsageError(
-            f"The local models need {', '.join(missing)}. In the checkout, run pip install '.[local]' or use "
-            "uv run --extra local. Or set GEMINI_API_KEY and use --models gemini."
-        )
 
 
 def model_folder(name: str) -> Path:

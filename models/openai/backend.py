@@ -1,7 +1,6 @@
 """Any server that speaks OpenAI's chat completions: vLLM, llama.cpp, Ollama or a hosted one."""
 
 import os
-from urllib.parse import urlsplit
 
 from ...schemas.requests import Reply, Request
 from ...schemas.settings import Settings
@@ -18,9 +17,8 @@ class OpenAIBackend(Backend):
         self._servers = Servers(settings, load_media)
 
     @classmethod
-    def is_self_hosted(cls, binding: Binding) -> bool:
-        url = binding.base_url or os.environ.get("OPENAI_BASE_URL", "")
-        return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+    def server(cls, binding: Binding) -> str | None:
+        return (binding.base_url or os.environ.get("OPENAI_BASE_URL", "")).rstrip("/") or None
 
     async def generate(self, request: Request) -> Reply:
         return await self._servers.generate(request)

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from ...media.ffmpeg import executable
 from ...media.weights import weights
+from ...models.catalog import backend_class
 from ...schemas.errors import UsageError
+from ...schemas.extensions import BACKENDS, REGISTRIES
 from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
 from ...store.ledger import totals
@@ -26,6 +28,7 @@ def check_setup(location: str, settings: Settings) -> list[Verdict]:
         "storage": partial(_storage, location),
         "models": partial(_models, location, settings),
         "ocr": partial(_ocr, settings),
+        "extensions": _extensions,
     }
     verdicts = []
     for name, check in checks.items():
@@ -76,3 +79,12 @@ def _ocr(settings: Settings) -> str:
 
     folders = [weights(part, settings.ocr.model_dir) for part in ("det", "rec")]
     return f"OpenCV {cv2.__version__}, weights in {folders[0].parent}"
+
+
+def _extensions() -> str:
+    found = []
+    for registry in REGISTRIES:
+        for name, description in registry.installed().items():
+            (backend_class if registry is BACKENDS else registry.load)(name)
+            found.append(description)
+    return ", ".join(found) or "none installed"

@@ -1,21 +1,24 @@
 """Every model-free measurement and verdict of one file, with no workspace."""
 
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from ...media.decode import decode
 from ...media.lookup import HashIndex, anchors
-from ...media.proxy import proof_frame
 from ...media.signature import MIN_SHARED, shared_share
-from ...media.weights import OcrUnavailable
 from ...schemas.digest import digest
 from ...schemas.errors import VideoError
+from ...schemas.extensions import FILTERS
 from ...schemas.measurements import Signature
 from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
+from ...schemas.video import Source
 from ...store.scratch import scratch_folder
-from .rules import duplicate_verdict, measured_verdicts, subtitles_verdict
+from .rules import duplicate_verdict, frame_proving
+from .video import Video, apply_filters
 
 
 class Report(BaseModel):
@@ -37,6 +40,8 @@ class Report(BaseModel):
 
     def add(self, verdict: Verdict) -> None:
         self.verdicts.append(verdict)
+        if verdict.check == "hard_subtitles" and verdict.outcome != "error":
+            self.hard_subtitles = verdict.outcome == "reject"
         if verdict.outcome == "reject":
             self.reasons.append(verdict.check)
         elif verdict.outcome == "error":
@@ -53,31 +58,16 @@ def examine(file: str, settings: Settings, frames: Path | None = None) -> tuple[
             return Report(source=source, error=str(error).encode(errors="replace").decode()), None
         measured = decoded.measurements
         report = Report(source=source, scenes=len(measured.cuts_s) + 1, **measured.model_dump())
-        for verdict in measured_verdicts(measured, settings.filter):
+        origin = Source(id="probe", location=source, kind="file", title=Path(source).stem)
+        video = Video(origin, measured, partial(nullcontext, decoded.proxy))
+        for verdict in apply_filters(FILTERS, video, settings):
             report.add(verdict)
-        if settings.filter.reject_subtitles:
-            _search_subtitles(report, decoded.proxy, measured.duration_s, settings, frames)
+            if frames and verdict.outcome == "reject" and "second" in verdict.proof:
+                frames.mkdir(parents=True, exist_ok=True)
+                target = frames / f"{origin.title[:60]}-{digest(source, length=6)}.jpg"
+                target.write_bytes(frame_proving(verdict, decoded.proxy, verdict.proof["second"]))
+                verdict.proof["frame"] = str(target)
     return report, decoded.signature
-
-
-def _search_subtitles(
-    report: Report, proxy: Path, duration_s: float, settings: Settings, frames: Path | None
-) -> None:
-    from ...media.ocr import load_ocr
-    from ...media.subtitles import find_subtitles
-
-    try:
-        evidence = find_subtitles(proxy, duration_s, load_ocr(settings.ocr.model_dir))
-    except OcrUnavailable as error:
-        report.add(Verdict(check="hard_subtitles", outcome="error", reason=str(error)))
-        return
-    report.hard_subtitles = evidence.found
-    report.add(verdict := subtitles_verdict(evidence))
-    if evidence.found and frames:
-        frames.mkdir(parents=True, exist_ok=True)
-        target = frames / f"{Path(report.source).stem[:60]}-{digest(report.source, length=6)}.jpg"
-        target.write_bytes(proof_frame(proxy, verdict.proof["second"], evidence.lines))
-        verdict.proof["frame"] = str(target)
 
 
 class Copies:

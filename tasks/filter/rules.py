@@ -1,14 +1,21 @@
-"""Thresholds applied to measurements. No rule reads a file, so each can also judge a site's metadata."""
+"""Our picture filters, each named after its reason code. The rules on size also judge a site's metadata."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from ...media.scenes import scene_lengths_s
 from ...media.signature import MIN_SHARED
-from ...schemas.measurements import Measurements, SubtitleEvidence
+from ...media.weights import OcrUnavailable
+from ...schemas.measurements import SubtitleEvidence, TextLine
+from ...schemas.settings import Settings
 from ...schemas.settings.filters import FilterSettings
 from ...schemas.times import clock
 from ...schemas.verdict import Verdict
+from .video import Video
 
+# These only compare stored numbers, so a run applies them all before any other.
+INSTANT = ("resolution", "duration", "no_audio", "static", "scene_count")
+SUBTITLES_VERSION = 1  # Raise it when the search changes.
 RESOLUTION_SLACK = 1.01  # Sites round to even sizes, so 480p may come as 852x478.
 
 
@@ -47,37 +54,63 @@ def duration_verdict(duration_s: float, settings: FilterSettings) -> Verdict:
     return bounded("duration", duration_s, *bounds, "too few seconds", "too many seconds")
 
 
-def audio_verdict(measured: Measurements, settings: FilterSettings) -> Verdict:
+def resolution(video: Video, settings: Settings) -> Verdict:
+    return resolution_verdict(video.measured.width, video.measured.height, settings.filter)
+
+
+def duration(video: Video, settings: Settings) -> Verdict:
+    return duration_verdict(video.measured.duration_s, settings.filter)
+
+
+def no_audio(video: Video, settings: Settings) -> Verdict:
+    measured = video.measured
     heard = "audible" if measured.audible else "silent" if measured.has_audio else "absent"
-    if measured.audible or not settings.require_audio:
+    if measured.audible or not settings.filter.require_audio:
         return Verdict(check="no_audio", outcome="pass", value=heard)
     reason = "the sound track is silent" if measured.has_audio else "there is no sound track"
     return Verdict(check="no_audio", outcome="reject", reason=reason, value=heard, threshold="audible")
 
 
-def motion_verdict(measured: Measurements, settings: FilterSettings) -> Verdict:
+def static(video: Video, settings: Settings) -> Verdict:
     reason = "the picture moves in too small a share of its seconds"
-    return bounded("static", measured.motion, settings.min_motion, None, reason)
+    return bounded("static", video.measured.motion, settings.filter.min_motion, None, reason)
 
 
-def scenes_verdict(measured: Measurements, settings: FilterSettings) -> Verdict:
-    preset = SCENE_PRESETS[settings.scenes]
+def scene_count(video: Video, settings: Settings) -> Verdict:
+    measured, wanted = video.measured, settings.filter
+    preset = SCENE_PRESETS[wanted.scenes]
     count = len(scene_lengths_s(measured.cuts_s, measured.duration_s, preset.merge_below_s))
-    bounds = settings.min_scenes or preset.min_scenes, settings.max_scenes or preset.max_scenes
+    bounds = wanted.min_scenes or preset.min_scenes, wanted.max_scenes or preset.max_scenes
     by_count = bounded("scene_count", count, *bounds, "too few scenes", "too many scenes")
-    shortest_s = preset.min_mean_scene_s if settings.min_mean_scene_s is None else settings.min_mean_scene_s
+    shortest_s = preset.min_mean_scene_s if wanted.min_mean_scene_s is None else wanted.min_mean_scene_s
     by_length = bounded(
         "scene_count",
         round(measured.duration_s / count, 2),
         shortest_s if count > 1 else None,
-        settings.max_mean_scene_s,
+        wanted.max_mean_scene_s,
         "the mean scene lasts too few seconds",
         "the mean scene lasts too many seconds",
     )
     return by_length if by_count.outcome == "pass" and by_length.outcome == "reject" else by_count
 
 
-def subtitles_verdict(evidence: SubtitleEvidence) -> Verdict:
+def hard_subtitles(video: Video, settings: Settings) -> Verdict | None:
+    def search() -> SubtitleEvidence:
+        from ...media.ocr import load_ocr
+        from ...media.subtitles import find_subtitles
+
+        ocr = load_ocr(settings.ocr.model_dir)
+        with video.open_proxy() as proxy:
+            return find_subtitles(proxy, video.measured.duration_s, ocr)
+
+    if not settings.filter.reject_subtitles:
+        return None
+    try:
+        evidence = video.stored(
+            "subtitles", (SUBTITLES_VERSION, video.measured.proxy), SubtitleEvidence, search
+        )
+    except OcrUnavailable as error:
+        return Verdict(check="hard_subtitles", outcome="error", reason=str(error))
     verdict = Verdict(
         check="hard_subtitles", outcome="pass", value=evidence.points, threshold=evidence.needed
     )
@@ -100,11 +133,8 @@ def duplicate_verdict(original: str, shared: float) -> Verdict:
     )
 
 
-def measured_verdicts(measured: Measurements, settings: FilterSettings) -> list[Verdict]:
-    return [
-        resolution_verdict(measured.width, measured.height, settings),
-        duration_verdict(measured.duration_s, settings),
-        audio_verdict(measured, settings),
-        motion_verdict(measured, settings),
-        scenes_verdict(measured, settings),
-    ]
+def frame_proving(verdict: Verdict, proxy: Path, second: int) -> bytes:
+    """A JPEG of that second, with a box around any text that the verdict cites."""
+    from ...media.proxy import proof_frame
+
+    return proof_frame(proxy, second, [TextLine(**line) for line in verdict.proof.get("lines", [])])

@@ -1,18 +1,23 @@
 """Screens a video, the cheapest checks first. These return verdicts; the flow rejects."""
 
+import asyncio
+from collections.abc import Callable, Iterable
+from contextvars import copy_context
+from functools import partial
+from typing import Any
+
 from ...media.signature import MIN_SHARED
-from ...media.weights import OcrUnavailable
-from ...schemas.measurements import Measurements, SubtitleEvidence, TextLine
+from ...schemas.extensions import FILTERS, SPEECH_FILTERS
+from ...schemas.measurements import Measurements
 from ...schemas.script import Transcript
 from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
 from ...schemas.video import Source
 from ..job import Job
 from .measure import Fetch, measure
-from .rules import duplicate_verdict, measured_verdicts, subtitles_verdict
+from .rules import INSTANT, duplicate_verdict, frame_proving
 from .similar import find_match
-
-SUBTITLES_VERSION = 1  # Raise it when the search changes.
+from .video import Result, Video, apply_filters
 
 
 def wanted(job: Job) -> bool:
@@ -26,11 +31,13 @@ def applies_to(source: Source, settings: Settings) -> bool:
 async def screen_picture(job: Job, fetch: Fetch) -> list[Verdict]:
     """All that needs no model."""
     measured = await measure(job, fetch)
-    verdicts = measured_verdicts(measured, job.settings.filter)
+    video = _StoredVideo(job, Transcript())
+    verdicts = list(apply_filters(FILTERS, video, job.settings, INSTANT))
     if _passed(verdicts):
         verdicts += await _duplicate(job, enter=False)
-    if _passed(verdicts) and job.settings.filter.reject_subtitles:
-        verdicts.append(await _subtitles(job, measured))
+    if _passed(verdicts):
+        slower = apply_filters(FILTERS, video, job.settings, [n for n in FILTERS.names() if n not in INSTANT])
+        verdicts += await job.runtime.on_cpu(partial(copy_context().run, _until_failure, slower))
     if shown := [v for v in verdicts if v.outcome == "reject" and v.check != "no_audio"]:
         await job.runtime.on_cpu(_attach_frame, job, measured, shown)
     return verdicts
@@ -38,10 +45,8 @@ async def screen_picture(job: Job, fetch: Fetch) -> list[Verdict]:
 
 async def screen_speech(job: Job, transcript: Transcript) -> list[Verdict]:
     """The last screen. A video that passes becomes the original of any copy that is still in flight."""
-    from .speech import speech_verdicts
-
-    duration_s = job.media("audio").end_s
-    verdicts = await job.runtime.on_cpu(speech_verdicts, transcript, duration_s, job.settings.filter)
+    heard = apply_filters(SPEECH_FILTERS, _StoredVideo(job, transcript), job.settings)
+    verdicts = await job.runtime.on_cpu(lambda: list(heard))
     if _passed(verdicts):
         verdicts += await _duplicate(job, enter=True)
     return verdicts
@@ -51,34 +56,34 @@ def _passed(verdicts: list[Verdict]) -> bool:
     return all(verdict.outcome == "pass" for verdict in verdicts)
 
 
-async def _subtitles(job: Job, measured: Measurements) -> Verdict:
-    def search() -> SubtitleEvidence:
-        from ...media.ocr import load_ocr
-        from ...media.subtitles import find_subtitles
+def _until_failure(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    taken = []
+    for verdict in verdicts:
+        taken.append(verdict)
+        if verdict.outcome != "pass":
+            break
+    return taken
 
-        ocr = load_ocr(job.settings.ocr.model_dir)
-        with job.workspace.local_copy(measured.proxy) as proxy:
-            return find_subtitles(proxy, measured.duration_s, ocr)
 
-    inputs = (SUBTITLES_VERSION, measured.proxy)
-    try:
-        return subtitles_verdict(
-            await job.memo("subtitles", inputs, SubtitleEvidence, lambda: job.runtime.on_cpu(search))
-        )
-    except OcrUnavailable as error:
-        return Verdict(check="hard_subtitles", outcome="error", reason=str(error))
+class _StoredVideo(Video):
+    """A video of the workspace."""
+
+    def __init__(self, job: Job, transcript: Transcript) -> None:
+        open_proxy = partial(job.workspace.local_copy, job.measured.proxy)
+        super().__init__(job.record.source, job.measured, open_proxy, transcript)
+        self._job = job
+
+    def stored(self, name: str, inputs: Any, kind: type[Result], compute: Callable[[], Result]) -> Result:
+        """For the CPU pool's threads, which have no event loop of their own."""
+        return asyncio.run(self._job.memo(name, inputs, kind, partial(asyncio.to_thread, compute)))
 
 
 def _attach_frame(job: Job, measured: Measurements, verdicts: list[Verdict]) -> None:
     """Subtitles get the frame that proves them. Other rejections share one from the middle."""
-    from ...media.proxy import proof_frame
-
-    proof = verdicts[0].proof
-    second = proof.get("second", int(measured.duration_s / 2))
-    lines = [TextLine(**line) for line in proof.get("lines", [])]
+    second = verdicts[0].proof.get("second", int(measured.duration_s / 2))
     path = job.path(f"proof-{verdicts[0].check}.jpg")
     with job.workspace.local_copy(measured.proxy) as proxy:
-        job.workspace.write_bytes(path, proof_frame(proxy, second, lines))
+        job.workspace.write_bytes(path, frame_proving(verdicts[0], proxy, second))
     for verdict in verdicts:
         verdict.proof = {**verdict.proof, "frame": path, "second": second}
 

@@ -1,4 +1,4 @@
-"""Judges the language and the density of what is said, from the words themselves."""
+"""Our speech filters: the language and the density of what is said, judged from the words themselves."""
 
 import re
 import textwrap
@@ -13,9 +13,10 @@ from langdetect.detector_factory import PROFILES_DIRECTORY
 from ...media.languages import language_code
 from ...schemas.errors import UsageError
 from ...schemas.script import Transcript
-from ...schemas.settings.filters import FilterSettings
+from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
 from .rules import bounded
+from .video import Video
 
 # Captions mark sounds with brackets and songs with notes.
 _NOT_SPOKEN = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|[♪♫][^♪♫]*[♪♫]?")
@@ -30,15 +31,21 @@ MIN_LANGUAGE_SHARE = 0.6
 _loading = threading.Lock()
 
 
-def speech_verdicts(transcript: Transcript, duration_s: float, settings: FilterSettings) -> list[Verdict]:
+def language(video: Video, settings: Settings) -> Verdict | None:
+    if not (wanted := settings.filter.language):
+        return None
+    return _language_verdict(_spoken(video.transcript), language_code(video.transcript.language), wanted)
+
+
+def word_density(video: Video, settings: Settings) -> Verdict:
+    density = round(_word_count(_spoken(video.transcript)) / video.measured.duration_s, 3)
+    return bounded("word_density", density, settings.filter.min_words_per_s, None, "too few words a second")
+
+
+def _spoken(transcript: Transcript) -> str:
     lines = (" ".join(_NOT_SPOKEN.sub(" ", line.text).split()) for line in transcript.lines)
     # A recogniser that loops says one line many times over.
-    text = " ".join(line for line, _ in groupby(filter(None, lines)))
-    density = round(_word_count(text) / duration_s, 3)
-    verdicts = [bounded("word_density", density, settings.min_words_per_s, None, "too few words a second")]
-    if settings.language:
-        verdicts.insert(0, _language_verdict(text, language_code(transcript.language), settings.language))
-    return verdicts
+    return " ".join(line for line, _ in groupby(filter(None, lines)))
 
 
 def _word_count(text: str) -> int:

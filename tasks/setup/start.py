@@ -3,14 +3,12 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from ...models.catalog import binding_for
-from ...models.gemini.access import is_configured
-from ...models.local.weights import require_extra
+from ...models.catalog import backend_class, binding_for, default_backend
 from ...models.prices import check_prices
 from ...prompts.loader import Prompts
 from ...prompts.task_types import load_task_types
 from ...schemas.digest import digest
-from ...schemas.errors import UsageError
+from ...schemas.extensions import load_stage_extensions, stage_extensions
 from ...schemas.settings import RESULT_SECTIONS, Settings
 from ...schemas.settings.load import changed, explicit
 from ...schemas.settings.models import Binding, Role
@@ -42,9 +40,7 @@ def with_models(workspace: Workspace, settings: Settings) -> Settings:
     """Naming a preset starts afresh. Otherwise the workspace's models hold, whatever keys are present."""
     if settings.models.preset:
         return settings
-    remembered = workspace.manifest().get("models") or {
-        "models.preset": "gemini" if is_configured() else "local"
-    }
+    remembered = workspace.manifest().get("models") or {"models.preset": default_backend()}
     rebound = tuple(name.removesuffix("backend") for name in explicit(settings) if name.endswith(".backend"))
     kept = {name: value for name, value in remembered.items() if not name.startswith(rebound)}
     return changed(settings, kept | explicit(settings))
@@ -61,17 +57,12 @@ def roles_used(settings: Settings) -> dict[Role, Binding]:
 
 def require_usable(settings: Settings) -> None:
     roles = roles_used(settings)
-    backends = {binding.backend for binding in roles.values()}
     check_prices(settings, roles)
     # Filtering by picture, or by captions, asks no model.
     if settings.until != "filter":
-        if "gemini" in backends and not is_configured():
-            raise UsageError(
-                "This workspace uses Gemini, and neither GEMINI_API_KEY nor Vertex settings are present. "
-                "Set the key, or change models with --models local."
-            )
-        if "local" in backends:
-            require_extra()
+        for name in dict.fromkeys(binding.backend for binding in roles.values()):
+            backend_class(name).require()
+    load_stage_extensions()
     weighted_tasks(load_task_types(settings.prompts.dir), settings.qa)
     if settings.stream.recipes:
         from ..stream.definitions import require_writer
@@ -97,7 +88,8 @@ def fingerprint(settings: Settings) -> tuple[str, Setup]:
             setup.settings[name] = str(Path(setup.settings[name]).expanduser().resolve())
     values = settings.model_dump(include=RESULT_SECTIONS - {"models"}, exclude={"prompts": {"dir"}})
     identities = {role: binding.identity() for role, binding in bindings.items()}
-    return digest(version("cluereel"), values, identities, setup.prompts, length=16), setup
+    shaping = version("cluereel"), values, identities, setup.prompts, *stage_extensions()
+    return digest(*shaping, length=16), setup
 
 
 def register_setup(workspace: Workspace, settings: Settings) -> str:

@@ -11,6 +11,7 @@ import av
 import pytest
 
 from cluereel.schemas.errors import Paused, Rejected, UsageError, VideoError
+from cluereel.schemas.measurements import Measurements
 from cluereel.schemas.settings.load import changed
 from cluereel.schemas.video import Source, VideoRecord
 from cluereel.store.originals import original
@@ -23,7 +24,8 @@ from cluereel.tasks.collect.sources.blocklist import Blocklist
 from cluereel.tasks.collect.sources.resolve import resolve_sources
 from cluereel.tasks.collect.urls import web_source
 from cluereel.tasks.filter.measure import measure
-from cluereel.tasks.filter.speech import speech_verdicts
+from cluereel.tasks.filter.speech import word_density
+from cluereel.tasks.filter.video import Video
 from tests.clips import make_clip
 from tests.factories import open_job
 from tests.video_site import VideoSite
@@ -252,7 +254,8 @@ async def test_captions_in_the_spoken_language_become_the_transcript(site, job_f
     async with job_for(url) as job:
         heard = await captions(job)
         assert (heard.lines[-1].start_s, heard.lines[-1].text) == (2, ">> Mind the oven.")
-        assert speech_verdicts(heard, 1, job.settings.filter)[-1].value == 3  # Music is no word.
+        second = Measurements(duration_s=1, width=2, height=2, has_audio=True)
+        assert word_density(Video(None, second, None, heard), job.settings).value == 3  # Music is no word.
     async with job_for(site.add("plain")) as job:
         assert await captions(job) is None
 

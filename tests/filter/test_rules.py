@@ -1,12 +1,12 @@
 import pytest
 
 from cluereel.schemas.errors import UsageError
+from cluereel.schemas.extensions import FILTERS, SPEECH_FILTERS
 from cluereel.schemas.measurements import Measurements
 from cluereel.schemas.script import Line, Transcript
-from cluereel.schemas.settings.filters import FilterSettings
 from cluereel.schemas.settings.load import load_settings
-from cluereel.tasks.filter.rules import measured_verdicts
-from cluereel.tasks.filter.speech import speech_verdicts
+from cluereel.tasks.filter.rules import INSTANT
+from cluereel.tasks.filter.video import Video, apply_filters
 
 ENGLISH = [
     "We left the harbour before sunrise and the wind was already rising.",
@@ -19,7 +19,11 @@ GERMAN = [
 CHINESE = ["我们在日出之前离开了港口，风已经越来越大了。", "船上没有一个人睡过觉，大家都很紧张。"]
 
 
-def rejections(verdicts):
+def rejections(registry, settings, lines=(), claimed=None, **facts):
+    measured = Measurements(**{"duration_s": 60, "width": 1280, "height": 720, "has_audio": True, **facts})
+    video = Video(None, measured, None, Transcript(language=claimed, lines=lines))
+    names = INSTANT if registry is FILTERS else None
+    verdicts = apply_filters(registry, video, load_settings(overrides={"filter": settings}), names)
     return {v.check: (v.value, v.threshold) for v in verdicts if v.outcome == "reject"}
 
 
@@ -48,8 +52,7 @@ def rejections(verdicts):
     ],
 )
 def test_thresholds(facts, settings, expected):
-    measured = Measurements(**{"duration_s": 60, "width": 1280, "height": 720, "has_audio": True, **facts})
-    assert rejections(measured_verdicts(measured, FilterSettings(**settings))) == expected
+    assert rejections(FILTERS, settings, **facts) == expected
 
 
 @pytest.mark.parametrize(
@@ -77,14 +80,13 @@ def test_thresholds(facts, settings, expected):
 )
 def test_speech(texts, claimed, settings, expected):
     lines = [Line(id=f"L{n}", start_s=n, end_s=n + 1, text=text) for n, text in enumerate(texts)]
-    verdicts = speech_verdicts(Transcript(language=claimed, lines=lines), 20, FilterSettings(**settings))
-    assert set(rejections(verdicts)) == expected
+    assert set(rejections(SPEECH_FILTERS, settings, lines, claimed, duration_s=20)) == expected
 
 
 def test_a_language_that_cannot_be_detected_stops_the_run():
-    transcript = Transcript(lines=[Line(id="L1", start_s=0, end_s=5, text=ENGLISH[0])])
+    lines = [Line(id="L1", start_s=0, end_s=5, text=ENGLISH[0])]
     with pytest.raises(UsageError, match="cannot be detected"):
-        speech_verdicts(transcript, 20, FilterSettings(language="xx"))
+        rejections(SPEECH_FILTERS, {"language": "xx"}, lines)
 
 
 @pytest.mark.parametrize("overrides", [{"filter.language": "English"}, {"filter.min_duration_s": 9000}])
