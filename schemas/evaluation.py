@@ -42,7 +42,7 @@ class QuestionFile:
     unreadable_rows: int = 0
 
 
-class EvalReply(BaseModel):
+class EvalReply(BaseModel, title="EvalReply"):
     answer: str
 
 

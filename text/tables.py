@@ -5,7 +5,9 @@ import io
 import json
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from ..schemas.errors import UsageError
 MAX_TABLE_BYTES = 64_000_000
 MAX_LINES_ABOVE_HEADER = 30
 MAX_LINES_PER_ROW = 200
+MAX_COLUMNS_NAMED = 4
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SEPARATORS = ",\t;|"
 FENCE = "```"  # Around text that was copied from a chat or a README.
 _END = "\0"  # No text holds it.
@@ -51,8 +55,26 @@ def read_rows(
 ) -> Rows:
     """Each row's line number and values, under the names of `columns` (name: other spellings, best first).
 
-    Empty cells and rows are left out. Cells of CSV are text; JSON values keep their type. With
-    `bare_column`, a file without a header is read as one value a line. A row that cannot be read raises
+    Empty cells and other columns are left out. The rest is as in `read_whole_rows`.
+    """
+    spellings = _spellings(columns)
+    for line, row in read_whole_rows(path, columns, bare_column=bare_column, on_fault=on_fault):
+        filled = {heading(key): value for key, value in row.items() if value is not None}
+        found = {name: [word for word in words if word in filled] for name, words in spellings.items()}
+        yield line, {name: filled[words[0]] for name, words in found.items() if words}
+
+
+def read_whole_rows(
+    path: str | Path,
+    columns: Mapping[str, Sequence[str]],
+    *,
+    bare_column: str | None = None,
+    on_fault: OnFault | None = None,
+) -> Rows:
+    """Each row's line number and every cell, under the file's own headings. `columns` only finds the header.
+
+    Empty rows are left out, and an empty cell is None. Cells of CSV are text; JSON values keep their type.
+    With `bare_column`, a file without a header is read as one value a line. A row that cannot be read raises
     UsageError, unless `on_fault(line, why)` takes it.
     """
 
@@ -60,20 +82,19 @@ def read_rows(
         raise UsageError(f"{path}, line {line}: {why}")
 
     text = read_text(path)
-    spellings = {name: [_plain(word) for word in (name, *others)] for name, others in columns.items()}
-    if Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
+    if Path(path).suffix.lower() in JSON_SUFFIXES or re.match(r'\s*(\[\s*)?\{\s*"', text):
         rows = _json_rows(text, bare_column, on_fault or refuse)
-    elif header := _find_header(text, spellings):
+    elif header := _find_header(text, _spellings(columns)):
         rows = _delimited_rows(text, *header, on_fault or refuse)
     elif bare_column:
         rows = ((line, {bare_column: value}) for line, value in plain_lines(text))
     else:
-        raise UsageError(f"{path} has no header row. It should name the columns {', '.join(columns)}.")
+        named = ", ".join(list(columns)[:MAX_COLUMNS_NAMED])
+        raise UsageError(f"{path} has no header row. It should name columns such as {named}.")
     for line, row in rows:
-        filled = {_plain(key): value for key, cell in row.items() if (value := _trimmed(cell)) is not None}
-        if filled:
-            found = {name: [word for word in words if word in filled] for name, words in spellings.items()}
-            yield line, {name: filled[words[0]] for name, words in found.items() if words}
+        cells = {key: _trimmed(cell) for key, cell in row.items()}
+        if any(cell is not None for cell in cells.values()):
+            yield line, cells
 
 
 def plain_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -86,8 +107,14 @@ def plain_lines(text: str) -> Iterator[tuple[int, str]]:
             yield line, value
 
 
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", heading.casefold())
+@lru_cache(maxsize=4096)
+def heading(name: str) -> str:
+    """A column's name as it is compared: without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _spellings(columns: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    return {name: [heading(word) for word in (name, *others)] for name, others in columns.items()}
 
 
 def _trimmed(cell: Any) -> Any:
@@ -99,7 +126,7 @@ def _find_header(text: str, spellings: Mapping[str, list[str]]) -> tuple[int, st
     most, best = 0, None
     for index, line in enumerate(islice(io.StringIO(text), MAX_LINES_ABOVE_HEADER + 1)):
         for separator in SEPARATORS:
-            cells = {_plain(cell) for cell in line[:10_000].split(separator)}
+            cells = {heading(cell) for cell in line[:10_000].split(separator)}
             named = sum(not cells.isdisjoint(words) for words in spellings.values())
             if named > most:
                 most, best = named, (index, separator)
@@ -109,6 +136,12 @@ def _find_header(text: str, spellings: Mapping[str, list[str]]) -> tuple[int, st
 def _delimited_rows(text: str, skipped: int, separator: str, on_fault: OnFault) -> Rows:
     rows = _split_rows(text, skipped, separator, on_fault)
     _, header = next(rows, (0, []))
+    # A heading that comes twice must not hide a column. pandas numbers them in the same way.
+    seen: Counter[str] = Counter()
+    names = []
+    for name in header:
+        names.append(f"{name}.{seen[name]}" if seen[name] else name)
+        seen[name] += 1
     for line, cells in rows:
         if cells == header or (cells and cells[0].startswith(("# ", FENCE))):
             continue
@@ -117,7 +150,7 @@ def _delimited_rows(text: str, skipped: int, separator: str, on_fault: OnFault) 
         if any(cell.strip() for cell in cells[len(header) :]):
             on_fault(line, f"more cells than the header has; put quotes around a value with {separator!r}.")
         else:
-            yield line, dict(zip(header, cells, strict=False))
+            yield line, dict(zip(names, cells, strict=False))
 
 
 def _split_rows(

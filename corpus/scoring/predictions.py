@@ -1,23 +1,15 @@
 """Marks a model's answers, and reads those that were made elsewhere."""
 
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from ...schemas.errors import UsageError
 from ...schemas.evaluation import Outcome, Prediction, Question
+from ...schemas.judging import LETTERS
 from ...schemas.settings.evaluate import MODES, Mode
 from ...text.choices import is_yes_or_no, plain, read_choice, read_count, read_yes_no
-from ...text.tables import read_rows
-
-_REPLY_COLUMNS = ("prediction", "model_answer", "pred", "predicted", "response", "output", "reply", "answer")
-_COLUMNS = {
-    "question_id": ("qid", "id"),
-    "question": ("Q",),
-    "options": ("choices", "choice", "option_a"),
-    **dict.fromkeys(("mode", "outcome", "detail", "duration_s", *_REPLY_COLUMNS), ()),
-}
+from .prediction_rows import PredictionRow, matched_questions, prediction_rows
 
 
 def needs_judge(question: Question) -> bool:
@@ -44,28 +36,20 @@ def _is_count(answer: str) -> bool:
 def read_predictions(path: str | Path, questions: list[Question], notes: list[str]) -> list[Prediction]:
     """One for each question in each mode that the file has. A question that it lacks has failed."""
     path = Path(path).expanduser()
-    rows = list(read_rows(path, _COLUMNS))
-    column = _reply_column(path, [row for _, row in rows])
-    by_id = {question.id: question for question in questions}
-    wordings = Counter(question.question for question in questions)
-    by_wording = {question.question: question for question in questions if wordings[question.question] == 1}
+    rows = prediction_rows(path)
+    all_numbers = all(row.reply.isdecimal() for row in rows if row.reply)
     given: dict[tuple[Mode, str], Prediction] = {}
     strangers = 0
-    for line, row in rows:
-        question = by_id.get(str(row.get("question_id"))) or by_wording.get(str(row.get("question")))
-        if (mode := str(row.get("mode", "both")).lower()) not in MODES:
-            raise UsageError(f"{path}, line {line}: the mode {mode!r:.30} is not one of {', '.join(MODES)}.")
+    for row, question in zip(rows, matched_questions(rows, questions), strict=True):
+        if (mode := row.mode) not in MODES:
+            raise row.error(f"the mode {mode!r:.30} is not one of {', '.join(MODES)}.")
         if question is None:
             strangers += 1
             continue
-        reply = row.get(column, "")
-        if question.options and str(reply).isdecimal() and str(reply) not in map(plain, question.options):
-            raise UsageError(
-                f"{path}, line {line}: {reply} may count from 0 or from 1. Give the option's letter."
-            )
-        prediction = _prediction(question, mode, str(reply), row)
+        reply = _as_letter(row, question, all_numbers) if question.options else row.reply
+        prediction = _prediction(question, mode, reply, row.fields)
         if given.setdefault((mode, question.id), prediction).prediction != prediction.prediction:
-            raise UsageError(f"{path}, line {line}: a second, different prediction for {question.id:.80}.")
+            raise row.error(f"a second, different prediction for {question.id:.80}.")
     if not given:
         raise UsageError(
             f"No row of {path} names a question that is scored. Its ids look like {questions[0].id!r}."
@@ -81,16 +65,17 @@ def read_predictions(path: str | Path, questions: list[Question], notes: list[st
     ]
 
 
-def _reply_column(path: Path, rows: list[dict[str, Any]]) -> str:
-    """One column for the whole file: an empty reply must not fall back on the key beside it."""
-    filled = {name for row in rows for name in row}
-    if "options" in filled:
-        filled.discard("answer")
-    if "outcome" in filled:  # Ours, even if every call failed.
-        filled.add("prediction")
-    if column := next((name for name in _REPLY_COLUMNS if name in filled), None):
-        return column
-    raise UsageError(f"{path} has no predictions. Give it the columns `id` and `prediction`.")
+def _as_letter(row: PredictionRow, question: Question, all_numbers: bool) -> str:
+    """A number is an option's text, unless the set numbers its options and every reply is a number."""
+    if not re.fullmatch(r"\d{1,9}", row.reply):
+        return row.reply
+    if all_numbers and question.numbered_from is not None:
+        if not 0 <= (index := int(row.reply) - question.numbered_from) < len(question.options):
+            raise row.error(f"the set has no option {row.reply}; it counts from {question.numbered_from}.")
+        return LETTERS[index]
+    if row.reply not in map(plain, question.options):
+        raise row.error(f"{row.reply} may count from 0 or from 1. Give the option's letter.")
+    return row.reply
 
 
 def _prediction(question: Question, mode: Mode, reply: str, row: dict[str, Any]) -> Prediction:

@@ -1,6 +1,5 @@
 """The one reader of question sets, ours and other people's, for `audit` and `eval`."""
 
-import ast
 import math
 import re
 from collections import Counter
@@ -12,13 +11,14 @@ from ...schemas.errors import UsageError
 from ...schemas.evaluation import Question, QuestionFile
 from ...schemas.judging import LETTERS
 from ...schemas.times import parse_time
-from ...text.choices import plain
 from ...text.tables import first_spelling
-from .question_rows import Row, question_rows
+from .layouts import Row
+from .question_keys import Key, KeyColumn, read_key
+from .question_options import Options, cell_text, read_options, refuse_unread_options, split_question
+from .question_rows import question_rows
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".parquet", ".csv", ".tsv")
 MAX_FAULTS_NAMED = 5
-MAX_OPTIONS_CHARACTERS = 20_000
 
 
 def read_question_set(location: str | Path) -> QuestionFile:
@@ -26,7 +26,7 @@ def read_question_set(location: str | Path) -> QuestionFile:
     path = Path(location).expanduser()
     if not path.exists():
         raise UsageError(f"{path} does not exist.")
-    files = sorted(p for p in path.glob("[!.]*") if p.suffix.lower() in SUFFIXES) if path.is_dir() else [path]
+    files = sorted(filter(_may_hold_questions, path.glob("[!.]*"))) if path.is_dir() else [path]
     found = QuestionFile(name=path.resolve().name)
     faults: list[str] = []
     for file in files:
@@ -47,19 +47,45 @@ def read_question_set(location: str | Path) -> QuestionFile:
     return found
 
 
+def _may_hold_questions(path: Path) -> bool:
+    """Our export keeps its scripts beside the questions, and a line of theirs may pass any limit."""
+    is_table = path.suffix.lower() in SUFFIXES and path.name != "scripts.jsonl"
+    return is_table and path.is_file() and path.stat().st_size > 0
+
+
 def _read_file(path: Path, earlier: int) -> tuple[list[Question], list[str]]:
     questions: list[Question] = []
-    faults: list[str] = []
+    faults: list[tuple[int, str]] = []
+    keys, unsettled = KeyColumn(), []
 
     def on_fault(number: int, why: str) -> None:
-        faults.append(f"{path.name}, row {number}: {why}")
+        faults.append((number, why))
 
-    for number, row in question_rows(path, on_fault):
+    for number, row, written in question_rows(path, on_fault):
         try:
-            questions.append(_question(row, f"q{earlier + len(questions) + len(faults) + 1}"))
+            question, key = _question(row, written, f"q{earlier + len(questions) + len(faults) + 1}")
+        except (ValueError, TypeError) as error:
+            on_fault(number, str(error))
+            continue
+        questions.append(question)
+        if key:
+            keys.add(key)
+            question.answer_index = key.index
+            if question.answer_index is None:
+                unsettled.append((number, question, key))
+    for number, question, key in unsettled:
+        try:
+            question.answer_index = keys.index(key)
         except ValueError as error:
             on_fault(number, str(error))
-    return questions, faults
+    questions = [question for question in questions if not question.options or _take_answer(question)]
+    return questions, [f"{path.name}, row {number}: {why}" for number, why in sorted(faults)]
+
+
+def _take_answer(question: Question) -> bool:
+    if question.answer_index is not None:
+        question.answer = question.options[question.answer_index]
+    return question.answer_index is not None
 
 
 def _make_ids_unique(questions: list[Question]) -> None:
@@ -70,103 +96,41 @@ def _make_ids_unique(questions: list[Question]) -> None:
             question.id += f"#{seen[question.id]}"
 
 
-def _question(row: Row, fallback_id: str) -> Question:
-    if "A" in row and row.keys().isdisjoint(
-        ("B", "C", "answer")
-    ):  # The reference's files call the answer `A`.
-        row["answer"] = row.pop("A")
+def _question(row: Row, written: Row, fallback_id: str) -> tuple[Question, Key | None]:
+    """A question with options has no answer yet."""
     if "question" not in row:
         raise ValueError("no question. Name its column `question`.")
-    text, options = _text(row["question"]), _options(row)
-    if isinstance(order := row.get("answer"), list):  # The reference's open ordering questions.
-        text = "\n".join([text, *map("{}. {}".format, LETTERS, options)])
-        options, row["answer"] = [], ", ".join(map(_text, order))
-    if not options and ("answer" not in row or "answer_index" in row or "answer_letter" in row):
+    text, options = cell_text(row["question"]), read_options(row.get("options"), written)
+    if "A" in written and "B" not in written and "answer" not in row:  # The reference calls the answer `A`.
+        row["answer"] = written["A"]
+    if isinstance(order := row.get("answer"), list):
+        if len(order) > 1:  # The reference's open ordering questions.
+            text, options = "\n".join([text, *map("{}. {}".format, LETTERS, options.texts)]), Options([])
+        row["answer"] = ", ".join(map(cell_text, order))
+    answer = cell_text(row.get("answer", row.get("answer_text", "")))
+    if not options.texts:
+        if "\n" in text and re.fullmatch(r"\(?[A-J][.)]?", cell_text(row.get("answer_letter", answer))):
+            text, options = split_question(text)
+        if not options.texts:
+            refuse_unread_options(written, answer)
+    if not options.texts and (not answer or "answer_index" in row or "answer_letter" in row):
         raise ValueError("no options, or no answer. Name their columns `options` (or A, B, …) and `answer`.")
-    index = _answer_index(row, options) if options else None
     details = row.get("details")
     question = Question(
-        id=_text(row.get("question_id", fallback_id)),
+        id=cell_text(row.get("question_id", fallback_id)),
         question=text,
-        answer=_text(row["answer"]) if index is None else options[index],
-        options=options,
-        answer_index=index,
-        task=_text(row.get("task", "")),
-        level=_text(row.get("level", "")).lower(),
-        split=_text(row.get("split", "")).lower(),
+        answer=answer,
+        options=options.texts,
+        task=cell_text(row.get("task", "")),
+        level=cell_text(row.get("level", "")).lower(),
+        split=cell_text(row.get("split", "")).lower(),
+        family=cell_text(row.get("family", "")),
+        numbered_from=0 if row.get("numbered_from") == 0 else options.numbered_from,
         history=details.get("history", []) if isinstance(details, dict) else [],
-        video=_text(row.get("video_path", row.get("videoID", ""))),
+        video=cell_text(row.get("video_path", row.get("videoID", ""))),
     )
     _set_window(question, row)
-    return question
-
-
-def _text(value: Any) -> str:
-    # Our CSV puts an apostrophe before what a spreadsheet would take for a formula.
-    return re.sub(r"^'(?=[=+@-])", "", str(value).strip())
-
-
-def _options(row: Row) -> list[str]:
-    given = row.get("options")
-    if given is None:
-        given = {letter: row[letter] for letter in LETTERS if letter in row}
-    if isinstance(given, str):
-        given = _split_options(given)
-    if isinstance(given, dict):
-        given = {str(key).upper(): text for key, text in given.items() if text is not None}
-        if gaps := [letter for letter in LETTERS[: len(given)] if letter not in given]:
-            raise ValueError(f"option {gaps[0]} is missing or empty.")
-        given = [given[letter] for letter in sorted(given)]
-    if not isinstance(given, list) or not all(isinstance(option, str | int | float) for option in given):
-        raise ValueError("the options are not a list of texts.")
-    if len(given) == 1 or len(given) > len(LETTERS):
-        raise ValueError(f"{len(given)} options; there should be 2 to {len(LETTERS)}.")
-    options = [_text(option) for option in given]
-    bare = [_unlettered(option, letter) for option, letter in zip(options, LETTERS, strict=False)]
-    # One option alone that starts like a label is more likely a name, such as "A. Lincoln".
-    return bare if sum(map(str.__ne__, bare, options)) > 1 else options
-
-
-def _unlettered(option: str, letter: str) -> str:
-    return re.sub(rf"(?i)^\(?{letter}[.):]\s*", "", option)
-
-
-def _split_options(cell: str) -> Any:
-    if len(cell) > MAX_OPTIONS_CHARACTERS:
-        raise ValueError(f"the options are longer than {MAX_OPTIONS_CHARACTERS} characters.")
-    if cell.startswith(("[", "{")):
-        with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-            return ast.literal_eval(cell)
-    separator = next((mark for mark in "\n|;" if mark in cell), "\n")
-    return [option for option in cell.split(separator) if option.strip()]
-
-
-def _answer_index(row: Row, options: list[str]) -> int:
-    """An index outranks the text beside it: in OVO-Bench the two often differ."""
-    for name, first in (("answer_index", 0), ("answer_number", 1)):
-        if name in row:
-            number = re.fullmatch(r"(\d)(?:[.,]0+)?", _text(row[name]))
-            if not number or not 0 <= int(number[1]) - first < len(options):
-                raise ValueError(
-                    f"{name} {row[name]!s:.20} is not from {first} to {len(options) - 1 + first}."
-                )
-            return int(number[1]) - first
-    answer = _text(row.get("answer_letter", row.get("answer", "")))
-    letters = LETTERS[: len(options)]
-    label = re.fullmatch(r"(?is)(?:option |choice )?\(?([a-j])(?:[.):]\s*(.*))?", answer)
-    if label and label[1].upper() in letters and (not label[2] or answer not in options):
-        return letters.index(label[1].upper())
-    for spelling in (str, plain):
-        if len(alike := [n for n, option in enumerate(options) if spelling(option) == spelling(answer)]) == 1:
-            return alike[0]
-    if answer.isdigit():
-        raise ValueError(
-            f"the answer {answer:.20} may count from 0 or from 1. "
-            "Name the column answer_index (from 0) or answer_number (from 1)."
-        )
-    raise ValueError(
-        f"the answer {answer!r:.40} is not a letter from A to {letters[-1]}, or one option's text."
-    )
+    return question, read_key(row, options) if options.texts else None
 
 
 def _set_window(question: Question, row: Row) -> None:
