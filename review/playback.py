@@ -12,6 +12,7 @@ import fsspec
 from ..media.playable import browser_type, convert
 from ..schemas.errors import VideoError
 from ..schemas.video import VideoRecord
+from ..store import paths
 from ..store.originals import is_replaced, original, s3_filesystem
 from ..store.scratch import scratch_folder
 from ..tasks.setup.resuming import settings_of
@@ -48,7 +49,7 @@ class Playback:
 
     def proof_frame(self, record: VideoRecord) -> bytes | None:
         name = proof_name(record)
-        return self._workspace.read_bytes(f"videos/{record.id}/{name}") if name else None
+        return self._workspace.read_bytes(paths.video(record.id, name)) if name else None
 
     def _prepared(self, record: VideoRecord, location: str) -> Playable:
         with filesystem(location).open(location, "rb") as file:
@@ -72,10 +73,10 @@ class Playback:
             if location.startswith("s3://"):
                 s3_filesystem().get_file(location, str(path := scratch / "original"))
             copy = convert(path, scratch, settings.media, settings.filter.language)
-            self._workspace.put_file(f"videos/{record.id}/playable.mp4", copy)
+            self._workspace.put_file(paths.video(record.id, paths.PLAYABLE), copy)
 
-    def _copy(self, record: VideoRecord, name: str = "playable.mp4", note: str = "") -> Playable | None:
-        path = f"videos/{record.id}/{name}"
+    def _copy(self, record: VideoRecord, name: str = paths.PLAYABLE, note: str = "") -> Playable | None:
+        path = paths.video(record.id, name)
         there = name.endswith(".mp4") and self._workspace.exists(path)
         return Playable(f"{self._workspace.location}/{path}", note=note) if there else None
 
@@ -91,7 +92,9 @@ class Playback:
 def proof_name(record: VideoRecord) -> str | None:
     """Only the file's name is taken from the record, so that it cannot point outside the video's folder."""
     names = (str(verdict.proof.get("frame", "")).rpartition("/")[2] for verdict in record.verdicts)
-    return next((name for name in names if name.startswith("proof-") and name.endswith(".jpg")), None)
+    return next(
+        (name for name in names if name.startswith(paths.PROOF_PREFIX) and name.endswith(".jpg")), None
+    )
 
 
 def filesystem(location: str) -> Any:

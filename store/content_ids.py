@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..schemas.digest import digest
+from .paths import CONTENT_IDS
 from .workspace import Workspace
 
 ID_LENGTH = 20
-MEMORY = "sources/content_ids.json"
 HASHES_PER_SAVE = 100
 
 # A stamp holds the whole location, so what one part of the process has hashed holds for all.
@@ -51,11 +51,11 @@ class ContentIds:
         """Two runs that save at once can lose entries, which only costs a second hashing."""
         if self._workspace and self._unsaved:
             self._stored, self._unsaved = self._load() | self._unsaved, {}
-            self._workspace.write_bytes(MEMORY, json.dumps(self._stored).encode())
+            self._workspace.write_bytes(CONTENT_IDS, json.dumps(self._stored).encode())
 
     def _load(self) -> dict[str, str]:
         try:
-            return json.loads((self._workspace and self._workspace.read_bytes(MEMORY)) or b"{}")
+            return json.loads((self._workspace and self._workspace.read_bytes(CONTENT_IDS)) or b"{}")
         except ValueError:
             return {}
 

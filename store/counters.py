@@ -13,6 +13,7 @@ from typing import Any
 
 from ..schemas.digest import digest
 from ..schemas.errors import Paused, UsageError
+from . import paths
 from .workspace import Workspace
 
 URL_VARIABLE = "CLUEREEL_DATABASE_URL"
@@ -118,7 +119,7 @@ class Counters:
 
     def _file(self) -> Path:
         if self.workspace.is_local:
-            return Path(self.workspace.full("counters/counters.sqlite"))
+            return Path(self.workspace.full(paths.COUNTERS))
         import platformdirs
 
         return platformdirs.user_cache_path("cluereel") / f"counters-{self._name}.sqlite"

@@ -7,9 +7,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ..schemas.decisions import Decision
+from . import paths
 from .workspace import Workspace
-
-FOLDER = "reviews"
 
 
 class DecisionLog:
@@ -25,9 +24,9 @@ class DecisionLog:
 
     def refresh(self, video_id: str = "") -> None:
         """Reads what other processes have added, about one video or all."""
-        found = self._workspace.fs.find(self._workspace.full(f"{FOLDER}/{video_id}".rstrip("/")))
-        paths = {"/".join(path.split("/")[-3:]) for path in found if path.endswith(".json")} - self._paths
-        self._add(self._workspace.read_many((path for path in paths if "/." not in path), Decision))
+        found = self._workspace.fs.find(self._workspace.full(f"{paths.REVIEWS}/{video_id}".rstrip("/")))
+        new = {"/".join(path.split("/")[-3:]) for path in found if path.endswith(".json")} - self._paths
+        self._add(self._workspace.read_many((path for path in new if "/." not in path), Decision))
 
     def of(self, video_id: str) -> list[Decision]:
         """Oldest first."""
@@ -58,4 +57,4 @@ class DecisionLog:
 
 
 def _path(decision: Decision) -> str:
-    return f"{FOLDER}/{decision.video_id}/{decision.id}.json"
+    return paths.decision(decision.video_id, decision.id)

@@ -9,14 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..schemas.requests import Reply
-from . import reservations
+from . import paths, reservations
 from .counters import Counters
 from .processes import gone_holders
-from .reservations import Reservation, batch_jobs, reply_path
+from .reservations import Reservation, batch_jobs
 from .workspace import Workspace
 
-# The workspace names the counters that are up to date with it. Any others are rebuilt before use.
-TOKEN = "counters/token"
 SUMS = ("requests", "cost_usd", "input_tokens", "cached_tokens", "output_tokens", "thinking_tokens")
 READERS = 16
 
@@ -109,15 +107,16 @@ def bring_up_to_date(counters: Counters) -> None:
     _enter(counters, _stored_rows(workspace))
     for job in batch_jobs(workspace):
         for reservation in job.reservations:
-            if not workspace.read_bytes(reply_path(reservation.video_id, reservation.key)):
+            if not workspace.read_bytes(paths.reply(reservation.video_id, reservation.key)):
                 reservations.add(counters, reservation, "submitted", None)
     token = uuid.uuid4().hex
     counters.execute("INSERT INTO meta VALUES (?)", token)
-    workspace.write_bytes(TOKEN, token.encode())
+    workspace.write_bytes(paths.COUNTERS_TOKEN, token.encode())
 
 
 def _is_current(counters: Counters) -> bool:
-    token = counters.workspace.read_bytes(TOKEN)
+    """The workspace names the counters that are up to date with it."""
+    token = counters.workspace.read_bytes(paths.COUNTERS_TOKEN)
     return counters.has_tables() and counters.value("SELECT token FROM meta").encode() == token
 
 
@@ -137,9 +136,8 @@ def _enter(counters: Counters, rows: Iterable[tuple[Any, ...]]) -> None:
 
 
 def _stored_rows(workspace: Workspace) -> Iterator[tuple[Any, ...]]:
-    for video_id in workspace.names("videos"):
-        folder = f"videos/{video_id}/replies"
-        for reply in workspace.read_many((f"{folder}/{name}" for name in workspace.names(folder)), Reply):
+    for video_id in workspace.names(paths.VIDEOS):
+        for reply in workspace.read_folder(paths.video(video_id, paths.REPLIES), Reply):
             yield _row(video_id, reply)
 
 
@@ -147,6 +145,6 @@ def _left_open(counters: Counters, holder: str) -> list[tuple[Reservation, Reply
     left = reservations.find(counters, "holder = ? AND state = 'open'", holder)
     with ThreadPoolExecutor(READERS) as pool:  # On S3 each read is a round trip.
         replies = pool.map(
-            lambda one: counters.workspace.read(reply_path(one.video_id, one.key), Reply), left
+            lambda one: counters.workspace.read(paths.reply(one.video_id, one.key), Reply), left
         )
         return list(zip(left, replies, strict=True))

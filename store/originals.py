@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from ..schemas.video import VideoRecord
+from . import paths
 from .workspace import Workspace
 
 
@@ -14,7 +15,7 @@ def original(workspace: Workspace, record: VideoRecord) -> str | None:
     source = record.source
     if source.kind == "url":
         names = download_names(workspace, record.id)
-        return f"{workspace.location}/videos/{record.id}/{names[0]}" if names else None
+        return f"{workspace.location}/{paths.video(record.id, names[0])}" if names else None
     exists = s3_filesystem().isfile if source.kind == "s3" else os.path.isfile
     return source.location if exists(source.location) else None
 
@@ -27,10 +28,10 @@ def is_replaced(record: VideoRecord, file: Any) -> bool:
 
 
 def download_names(workspace: Workspace, video_id: str) -> list[str]:
-    return [name for name in workspace.names(f"videos/{video_id}") if name.startswith("original.")]
+    return [name for name in workspace.names(paths.video(video_id)) if name.startswith(paths.DOWNLOAD_PREFIX)]
 
 
 def s3_filesystem() -> Any:
-    from .s3 import S3
+    from .s3 import open_s3
 
-    return S3()
+    return open_s3()

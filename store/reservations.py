@@ -15,6 +15,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from ..schemas.settings.models import Binding, Role
+from . import paths
 from .counters import Counters
 from .workspace import Workspace
 
@@ -40,15 +41,11 @@ class BatchJob(BaseModel):
 
     @property
     def path(self) -> str:
-        return f"batches/{self.label}.json"
-
-
-def reply_path(video_id: str, key: str) -> str:
-    return f"videos/{video_id}/replies/{key}.json"
+        return paths.entry(paths.BATCHES, self.label)
 
 
 def batch_jobs(workspace: Workspace) -> Iterator[BatchJob]:
-    return workspace.read_many((f"batches/{name}" for name in workspace.names("batches")), BatchJob)
+    return workspace.read_folder(paths.BATCHES, BatchJob)
 
 
 def add(counters: Counters, reservation: Reservation, state: str, holder: str | None) -> None:

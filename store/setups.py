@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from . import paths
 from .workspace import Workspace
 
 
@@ -14,8 +15,8 @@ class Setup(BaseModel):
 
 
 def read_setup(workspace: Workspace, fingerprint: str) -> Setup | None:
-    return workspace.read(f"setups/{fingerprint}.json", Setup)
+    return workspace.read(paths.entry(paths.SETUPS, fingerprint), Setup)
 
 
 def save_setup(workspace: Workspace, fingerprint: str, setup: Setup) -> None:
-    workspace.write(f"setups/{fingerprint}.json", setup)
+    workspace.write(paths.entry(paths.SETUPS, fingerprint), setup)

@@ -19,9 +19,10 @@ from ..schemas.questions import QuestionSet
 from ..schemas.script import Script
 from ..schemas.timeline import Labels
 from ..schemas.video import VideoRecord
+from . import paths
+from .paths import MANIFEST
 
 FORMAT_VERSION = 1
-MANIFEST = "workspace.json"
 Record = TypeVar("Record", bound=BaseModel)
 # s3fs would read *, ? and [ as a pattern.
 _S3_PREFIX = re.compile(r"s3://[\w.-]+(/[^*?\[]*)?")
@@ -40,10 +41,10 @@ class Workspace:
             self.location = self.root = str(Path(location).expanduser().resolve())
             self.fs = fsspec.filesystem("file")
         elif _S3_PREFIX.fullmatch(str(location)):
-            from .s3 import S3
+            from .s3 import open_s3
 
             self.location = str(location).rstrip("/")
-            self.fs, self.root = S3(), self.location.removeprefix("s3://")
+            self.fs, self.root = open_s3(), self.location.removeprefix("s3://")
         else:  # It may hold a password, so it is not repeated.
             raise UsageError(
                 "A workspace is a folder, or s3://bucket/prefix without *, ? or [. "
@@ -87,10 +88,10 @@ class Workspace:
     def names(self, folder: str) -> list[str]:
         """The sorted names in a folder, without unfinished writes."""
         try:
-            paths = os.listdir(self.full(folder)) if self.is_local else self.fs.ls(self.full(folder), False)
+            found = os.listdir(self.full(folder)) if self.is_local else self.fs.ls(self.full(folder), False)
         except FileNotFoundError:
             return []
-        return sorted(name for path in paths if not (name := path.rpartition("/")[2]).startswith("."))
+        return sorted(name for path in found if not (name := path.rpartition("/")[2]).startswith("."))
 
     def read_bytes(self, path: str) -> bytes | None:
         try:
@@ -115,7 +116,11 @@ class Workspace:
             self.fs.put_file(str(local), self.full(path))
 
     def remove(self, path: str) -> None:
-        if self.exists(path):
+        """A file or a whole folder, if it is there."""
+        if not self.is_local:  # Deleting many objects at once takes a checksum that some stores refuse.
+            for name in self.fs.find(self.full(path)):
+                self.fs.rm_file(name)
+        elif self.exists(path):
             self.fs.rm(self.full(path), recursive=True)
 
     @contextmanager
@@ -145,12 +150,14 @@ class Workspace:
         data = self.read_bytes(path)
         return self._parse(path, data, kind) if data else None
 
-    def read_many(self, paths: Iterable[str], kind: type[Record]) -> Iterator[Record]:
+    def read_many(self, files: Iterable[str], kind: type[Record]) -> Iterator[Record]:
         """Those that exist, in order. S3 is read concurrently, a page at a time."""
         if self.is_local:
-            yield from (record for path in paths if (record := self.read(path, kind)) is not None)
+            yield from (record for path in files if (record := self.read(path, kind)) is not None)
             return
-        wanted = [self.full(path) for path in paths]
+        from .s3 import as_os_error
+
+        wanted = [self.full(path) for path in files]
         for start in range(0, len(wanted), 256):
             page = wanted[start : start + 256]
             found = self.fs.cat_ranges(page, None, None, on_error="return", **_IN_ONE_REQUEST)
@@ -159,7 +166,11 @@ class Workspace:
                     if data:
                         yield self._parse(path, data, kind)
                 elif not isinstance(data, FileNotFoundError):
-                    raise data
+                    raise as_os_error(data)
+
+    def read_folder(self, folder: str, kind: type[Record]) -> Iterator[Record]:
+        """Each file of the folder, by name."""
+        return self.read_many((f"{folder}/{name}" for name in self.names(folder)), kind)
 
     def _parse(self, path: str, data: bytes, kind: type[Record]) -> Record:
         try:
@@ -174,26 +185,26 @@ class Workspace:
         self.write_bytes(path, record.model_dump_json().encode())
 
     def record(self, video_id: str) -> VideoRecord | None:
-        return self.read(f"records/{video_id}.json", VideoRecord)
+        return self.read(paths.record(video_id), VideoRecord)
 
     def records(self) -> Iterator[VideoRecord]:
         """Every video, by id."""
-        return self.read_many((f"records/{name}" for name in self.names("records")), VideoRecord)
+        return self.read_folder(paths.RECORDS, VideoRecord)
 
     def save_record(self, record: VideoRecord) -> None:
-        self.write(f"records/{record.id}.json", record)
+        self.write(paths.record(record.id), record)
 
     def script(self, video_id: str) -> Script | None:
-        return self.read(f"videos/{video_id}/script.json", Script)
+        return self.read(paths.video(video_id, paths.SCRIPT), Script)
 
     def labels_or_script(self, video_id: str) -> Labels | Script | None:
-        return self.read(f"videos/{video_id}/labels.json", Labels) or self.script(video_id)
+        return self.read(paths.video(video_id, paths.LABELS), Labels) or self.script(video_id)
 
     def questions(self, video_id: str) -> QuestionSet:
-        return self.read(f"videos/{video_id}/questions.json", QuestionSet) or QuestionSet()
+        return self.read(paths.video(video_id, paths.QUESTIONS), QuestionSet) or QuestionSet()
 
     def streaming(self, video_id: str) -> QuestionSet:
-        return self.read(f"videos/{video_id}/streaming.json", QuestionSet) or QuestionSet()
+        return self.read(paths.video(video_id, paths.STREAMING), QuestionSet) or QuestionSet()
 
 
 class DamagedFile(UsageError):

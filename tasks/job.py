@@ -17,6 +17,7 @@ from ..schemas.requests import Media, Part, Reply, Request
 from ..schemas.settings import Settings
 from ..schemas.settings.models import Binding, Role
 from ..schemas.video import VideoRecord
+from ..store import paths
 from ..store.workspace import Workspace
 from .keys import ServerKeys, reply_schema, server_of
 from .runtime import Runtime
@@ -72,7 +73,7 @@ class Job:
         return *binding.identity(), *filter(None, [self._server_key(binding)])
 
     def path(self, name: str) -> str:
-        return f"videos/{self.video_id}/{name}"
+        return paths.video(self.video_id, name)
 
     def media(
         self, kind: Literal["both", "audio", "visual"], start_s: float = 0, end_s: float | None = None
@@ -88,7 +89,7 @@ class Job:
         self, name: str, inputs: Any, kind: type[Model], compute: Callable[[], Awaitable[Model]]
     ) -> Model:
         """The stored result for these inputs, computed if there is none. For work that asks no model."""
-        file = f"stages/{name}-{digest(inputs)}.json"
+        file = paths.stage(name, digest(inputs))
         stored = await asyncio.to_thread(self.workspace.read, self.path(file), kind)
         _count(fresh=stored is None)
         if stored is None:

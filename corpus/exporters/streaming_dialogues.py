@@ -7,6 +7,7 @@ from typing import Any
 from ...schemas.digest import seeded
 from ...schemas.errors import UsageError
 from ...schemas.streaming import Dialogues
+from ...store import paths
 from ..dataset.selection import SPLITS, Dataset
 from ..dataset.splits import leaking
 from ..dialogues import TICK_S, sample_dialogues, with_written
@@ -29,7 +30,7 @@ def write(dataset: Dataset, folder: Path) -> None:
 
 
 def _path(video_id: str) -> str:
-    return f"videos/{video_id}/dialogues.json"
+    return paths.video(video_id, paths.DIALOGUES)
 
 
 def _write_split(dataset: Dataset, uids: dict[str, str], folder: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...schemas.dataset import Entry
 from ...schemas.timeline import Labels, Timeline
+from ...store import paths
 from ..dataset.selection import Dataset
 from .files import write_json_array
 from .streaming_parts import Part, Video, asked_s, grouped, parts
@@ -40,7 +41,7 @@ def _records(part: Part, video: Video) -> Iterator[dict[str, Any]]:
 
 def _timeline(part: Part, video: Video) -> Timeline:
     workspace = part.dataset.workspace
-    if labels := workspace.read(f"videos/{video.id}/labels.json", Labels):
+    if labels := workspace.read(paths.video(video.id, paths.LABELS), Labels):
         return labels.timeline()
     return Timeline.of(script) if (script := workspace.script(video.id)) else Timeline(duration_s=math.inf)
 

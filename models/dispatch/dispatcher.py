@@ -1,5 +1,6 @@
-"""The one door to every model: stored replies, budget, quotas and retries."""
+"""Every model call goes through here: stored replies, budget, quotas, and the only retries of a request."""
 
+import asyncio
 import itertools
 import logging
 import uuid
@@ -17,11 +18,11 @@ from ...store.claims import Claims
 from ...store.reservations import Reservation
 from ...store.workspace import Workspace
 from ..backend import Backend, BatchBackend, MediaLoader, Transient
-from ..backends import open_backend
+from ..catalog import open_backend
 from ..prices import ceiling_usd
 from .batches import Batches, pooled_form
 from .budget import Budget
-from .rate_limiter import Lane
+from .rate_limiter import RateLimiter
 from .retries import Outage, Retries
 from .sender import Sender
 from .waiting import Halt
@@ -29,6 +30,8 @@ from .waiting import Halt
 log = logging.getLogger(__name__)
 
 TWIN_POLL_S = 0.25
+DRAIN_S = 60.0
+DRAIN_FLEX_S = 900.0
 
 
 class Dispatcher:
@@ -48,11 +51,13 @@ class Dispatcher:
             self._lease, settings.spend, self._halt, self._batch_backend, self._sender.keep
         )
         self._backends: dict[str, Backend] = {}
-        self._lanes: dict[str, Lane] = {}
+        self._limiters: dict[str, RateLimiter] = {}
         self._ranks: dict[str, int] = {}
         self._arrivals = itertools.count()
         self._cut_short: dict[str, bool] = defaultdict(bool)  # True where a Batch job will go on with it.
+        self._sending = 0
         self._exits = AsyncExitStack()
+        self.earlier_usd = 0.0  # What the run had spent when this process joined it.
 
     @property
     def spent_usd(self) -> float:
@@ -67,7 +72,7 @@ class Dispatcher:
         async with AsyncExitStack() as exits:
             await exits.enter_async_context(self._lease)
             in_batch = self._settings.spend.tier == "batch"
-            await self._lease.transact(partial(self._budget.join, adopt_batches=in_batch))
+            self.earlier_usd = await self._lease.transact(partial(self._budget.join, adopt_batches=in_batch))
             self._exits = exits.pop_all()
         return self
 
@@ -88,6 +93,7 @@ class Dispatcher:
 
     async def send(self, request: Request) -> Reply:
         """Pay for a reply and store it. Raises VideoError, Paused, Deferred or UsageError."""
+        self._sending += 1
         try:
             return await self._send(request)
         except (UsageError, Outage) as error:
@@ -96,6 +102,16 @@ class Dispatcher:
         except CausedError as error:
             self._cut_short[request.video_id] |= isinstance(error, Deferred)
             raise
+        finally:
+            self._sending -= 1
+
+    async def drain(self, reason: Paused) -> None:
+        """Sends nothing more, and waits a while for the replies that are already being paid for."""
+        self._halt.set(reason)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(DRAIN_FLEX_S if self._settings.spend.tier == "flex" else DRAIN_S):
+                while self._sending:  # noqa: ASYNC110
+                    await asyncio.sleep(TWIN_POLL_S)
 
     async def release(self, video_id: str) -> None:
         """The video's task has ended, for whatever reason."""
@@ -117,13 +133,14 @@ class Dispatcher:
 
     async def _send(self, request: Request) -> Reply:
         self._halt.check()
-        in_batch = self._settings.spend.tier == "batch" and request.binding.backend == "gemini"
-        usd = ceiling_usd(request, in_batch=in_batch)
-        backend, lane = self._backend(request.binding), self._lane(request.binding)
+        in_batch = self._settings.spend.tier == "batch" and request.binding.can.has_tiers
+        backend, limiter = self._backend(request.binding), self._limiter(request.binding)
         rank = self._rank(request.video_id)
-        await self._budget.fund(request.video_id, usd, rank)
+        await self._budget.fund(request.video_id, ceiling_usd(request, in_batch=in_batch), rank, in_batch)
+        request = self._budget.recent.with_room(request)
+        usd = ceiling_usd(request, in_batch=in_batch)
         about = self._lease.run_id, request.video_id, request.key, request.stage, str(request.binding.name)
-        retries = Retries(self._settings.spend, lane.health if lane else None)
+        retries = Retries(self._settings.spend, limiter.health if limiter else None)
         while True:
             reservation, pause_s = Reservation(uuid.uuid4().hex, *about, usd), TWIN_POLL_S
             try:
@@ -131,7 +148,7 @@ class Dispatcher:
                     if reply := await self.stored(request):
                         return reply
                     await self._sender.reserve(reservation, rank, pooled_form(request))
-                elif reply := await self._sender.try_once(request, reservation, rank, backend, lane):
+                elif reply := await self._sender.try_once(request, reservation, rank, backend, limiter):
                     return reply
             except Transient as error:
                 pause_s = retries.pause_s(error)
@@ -154,10 +171,10 @@ class Dispatcher:
     def _batch_backend(self, binding: Binding) -> BatchBackend:
         return cast(BatchBackend, self._backend(binding))
 
-    def _lane(self, binding: Binding) -> Lane | None:
-        if binding.backend == "local":
+    def _limiter(self, binding: Binding) -> RateLimiter | None:
+        if binding.can.in_process:
             return None
         model = f"{binding.base_url or binding.backend} {binding.name}"
-        if model not in self._lanes:
-            self._lanes[model] = Lane(model, self._settings.spend, self._lease, self._halt)
-        return self._lanes[model]
+        if model not in self._limiters:
+            self._limiters[model] = RateLimiter(model, self._settings.spend, self._lease, self._halt)
+        return self._limiters[model]

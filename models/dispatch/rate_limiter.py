@@ -13,7 +13,7 @@ from ..backend import Backend, NoRoom, RateLimited
 from ..prices import likely_input_tokens, most_input_tokens
 from .quota import Quota
 from .retries import Health
-from .waiting import Halt, Line, wait_for
+from .waiting import Halt, PriorityLock, wait_for
 
 # A refusal comes at once, while a reply may take minutes. So concurrency is a limit on the requests that
 # are younger than this and might yet be refused: it halves on a 429, and grows with each that is not.
@@ -24,9 +24,11 @@ MIN_DELAY_S = 0.1
 MAX_DELAY_S = 90.0  # No per-minute quota takes longer to clear.
 
 
-class Lane:
+class RateLimiter:
+    """A request takes `lock`, awaits `wait_for_room` and `take_quota`, lets go, and is sent by `call`."""
+
     def __init__(self, model: str, settings: SpendSettings, lease: Lease, halt: Halt) -> None:
-        self.line = Line()
+        self.lock = PriorityLock()
         self._quota = Quota(model, settings)
         self.health = Health()
         self._settings = settings

@@ -1,17 +1,17 @@
-"""One try at a request: wait for its turn, reserve, call, store, book."""
+"""One try at a request: wait for its quota, reserve, call, store, book."""
 
 import asyncio
 from collections.abc import Callable
 
 from ...schemas.errors import CluereelError, Deferred, Paused, UsageError, VideoError
 from ...schemas.requests import Reply, Request
-from ...store import ledger, reservations
+from ...store import ledger, paths, reservations
 from ...store.lease import Lease
-from ...store.reservations import Reservation, reply_path
+from ...store.reservations import Reservation
 from ..backend import Backend, Transient
 from ..prices import priced
 from .budget import Budget
-from .rate_limiter import Lane
+from .rate_limiter import RateLimiter
 from .waiting import Halt, wait_for
 
 FIRST_ALONE_S = 1.0  # Long enough to hear of a wrong key, and too short to slow a run.
@@ -28,8 +28,10 @@ class Sender:
         self._keeping: set[asyncio.Task[None]] = set()
 
     async def stored(self, request: Request) -> Reply | None:
-        path = reply_path(request.video_id, request.key)
-        return await asyncio.to_thread(self._lease.workspace.read, path, Reply)
+        path = paths.reply(request.video_id, request.key)
+        if reply := await asyncio.to_thread(self._lease.workspace.read, path, Reply):
+            self._budget.recent.add(reply)
+        return reply
 
     async def reserve(self, reservation: Reservation, rank: int, for_batch: str | None = None) -> bool:
         """False while the same request is in flight, here or in another process."""
@@ -41,20 +43,27 @@ class Sender:
         return outcome == "granted"
 
     async def try_once(
-        self, request: Request, reservation: Reservation, rank: int, backend: Backend, lane: Lane | None
+        self,
+        request: Request,
+        reservation: Reservation,
+        rank: int,
+        backend: Backend,
+        limiter: RateLimiter | None,
     ) -> Reply | None:
-        """None while the same request is in flight. A local model has no lane."""
+        """None while the same request is in flight. A local model has no limiter."""
         # What becomes of the reservation if this ends here.
         undo: Callable[..., object] | None = reservations.drop
         try:
-            if not await self._clear(request, reservation, rank, backend, lane):
+            if not await self._wait_and_reserve(request, reservation, rank, backend, limiter):
                 return None
             if reply := await self.stored(request):  # Its twin ended while it waited.
                 return reply
             self._halt.check()
             undo = reservations.lose
             try:
-                call = lane.call(reservation.id, request, backend) if lane else backend.generate(request)
+                call = (
+                    limiter.call(reservation.id, request, backend) if limiter else backend.generate(request)
+                )
                 reply = priced(await call, request)
             except (Transient, CluereelError) as error:
                 if not (isinstance(error, Transient) and error.maybe_billed):
@@ -67,8 +76,8 @@ class Sender:
                     self._answered[backend].set()
             undo = None
             await self.keep(reservation, reply)
-            if lane:
-                await lane.count_tokens(reservation.id, request, reply)
+            if limiter:
+                await limiter.count_tokens(reservation.id, request, reply)
             return reply
         finally:
             if undo:
@@ -85,14 +94,19 @@ class Sender:
     async def finish(self) -> None:
         await asyncio.gather(*self._keeping, return_exceptions=True)
 
-    async def _clear(
-        self, request: Request, reservation: Reservation, rank: int, backend: Backend, lane: Lane | None
+    async def _wait_and_reserve(
+        self,
+        request: Request,
+        reservation: Reservation,
+        rank: int,
+        backend: Backend,
+        limiter: RateLimiter | None,
     ) -> bool:
-        """Only the first in a lane's line holds money while it waits."""
-        if lane is None:
+        """Only the first in a limiter's queue holds money while it waits."""
+        if limiter is None:
             return await self.reserve(reservation, rank)
-        async with lane.line.turn(rank):
-            await lane.wait_for_room()
+        async with limiter.lock.acquire(rank):
+            await limiter.wait_for_room()
             if (answered := self._answered.get(backend)) is None:
                 self._answered[backend] = asyncio.Event()
             elif not answered.is_set():
@@ -100,13 +114,15 @@ class Sender:
                 answered.set()
             if not await self.reserve(reservation, rank):
                 return False
-            await lane.take_quota(reservation.id, request)
+            await limiter.take_quota(reservation.id, request)
             return True
 
     async def _keep(self, reservation: Reservation, reply: Reply) -> None:
         workspace = self._lease.workspace
         try:
-            await asyncio.to_thread(workspace.write, reply_path(reservation.video_id, reservation.key), reply)
+            await asyncio.to_thread(
+                workspace.write, paths.reply(reservation.video_id, reservation.key), reply
+            )
         except Exception as error:  # The S3 client's errors share no base with the disk's.
             full = Paused("storage", f"Cannot store replies in {workspace.location}: {error}")
             self._halt.set(full)
@@ -118,6 +134,7 @@ class Sender:
     async def _book(self, reservation: Reservation, reply: Reply) -> None:
         self.spent_usd += reply.cost_usd
         self.requests += 1
+        self._budget.recent.add(reply)
         try:
             await self._lease.transact(ledger.book, reservation, reply)
         except Paused as error:  # Its reservation stays, and is booked from the stored reply later.

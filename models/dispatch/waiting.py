@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from ...schemas.errors import CluereelError
 
 
-class Line:
+class PriorityLock:
     """A lock that goes to the waiter of the lowest rank."""
 
     def __init__(self) -> None:
@@ -19,7 +19,7 @@ class Line:
         self._taken = False
 
     @asynccontextmanager
-    async def turn(self, rank: float) -> AsyncIterator[None]:
+    async def acquire(self, rank: float) -> AsyncIterator[None]:
         if self._taken:
             called = asyncio.get_running_loop().create_future()
             heapq.heappush(self._waiters, (rank, next(self._arrivals), called))

@@ -9,6 +9,7 @@ from ...media.signature import MIN_SHARED, shared_share
 from ...schemas.errors import VideoError
 from ...schemas.measurements import Signature
 from ...schemas.verdict import Verdict
+from ...store import paths
 from ...store.content_ids import ContentIds
 from ...store.scratch import scratch_folder
 from ..filter.measure import DECODER_VERSION
@@ -64,7 +65,7 @@ class _Footage:
         from ...media.decode import decode
 
         try:
-            path = f"sources/blocked/{ids.of_file(file)}-{DECODER_VERSION}.json"
+            path = paths.blocked_footage(ids.of_file(file), DECODER_VERSION)
             if (signature := job.workspace.read(path, Signature)) is None:
                 with scratch_folder() as scratch:
                     signature = decode(file, scratch, job.settings.media).signature

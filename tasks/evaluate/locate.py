@@ -12,6 +12,7 @@ from ...schemas.errors import UsageError, VideoError
 from ...schemas.evaluation import Question
 from ...schemas.settings import Settings
 from ...schemas.video import Source, VideoRecord
+from ...store import paths
 from ...store.content_ids import ContentIds
 from ..filter.measure import measure
 from ..job import Job
@@ -61,7 +62,7 @@ def find_footage(question: Question, folders: list[Path], runtime: Runtime) -> F
     if whole:
         return Footage(whole, start_s, until_s)
     stem = Path(question.video).stem
-    if re.fullmatch(r"[\w-]{1,100}", stem, re.ASCII) and runtime.workspace.exists(f"records/{stem}.json"):
+    if re.fullmatch(r"[\w-]{1,100}", stem, re.ASCII) and runtime.workspace.exists(paths.record(stem)):
         return Footage(stem, start_s, until_s)
     raise VideoError("missing_file", "The video was not found. Name its folder with --videos.")
 

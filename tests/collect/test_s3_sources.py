@@ -4,6 +4,7 @@ import socket
 
 import pytest
 from moto.server import ThreadedMotoServer
+from s3fs import S3FileSystem
 
 from cluereel.schemas.errors import UsageError, VideoError
 from cluereel.schemas.settings.load import load_settings
@@ -26,11 +27,11 @@ def s3(monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "test")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "test")
-    type(s3_filesystem()).clear_instance_cache()
+    s3_filesystem().clear_instance_cache()
     (fs := s3_filesystem()).mkdir("sources")
     yield fs
     fs.rm("sources", recursive=True)
-    type(fs).clear_instance_cache()
+    fs.clear_instance_cache()
     server.stop()
 
 
@@ -47,7 +48,7 @@ async def test_a_prefix_gives_its_videos_by_content_and_is_only_read(s3, tmp_pat
 
         with monkeypatch.context() as patch:
             patch.setattr(content_ids, "_ids_by_stamp", {})
-            patch.setattr(type(s3), "open", lambda *_, **__: pytest.fail("hashed again"))
+            patch.setattr(S3FileSystem, "open", lambda *_, **__: pytest.fail("hashed again"))
             assert list(resolve_sources([second.location], job.workspace, job.settings)) == [second]
 
         job.record = VideoRecord(source=first)
@@ -105,26 +106,25 @@ def test_a_wrong_set_up_is_named_before_any_work(s3, cluereel, standin, tmp_path
         elif fault != "no bucket":
             scheme = "http://" if fault == "unreachable" else ""
             monkeypatch.setenv("AWS_ENDPOINT_URL", f"{scheme}127.0.0.1:{closed.getsockname()[1]}")
-        type(s3).clear_instance_cache()
+        s3.clear_instance_cache()
         assert cause in cluereel("run", "a.mp4", "-w", "s3://absent/ws", status=2)
 
 
 def test_a_record_is_read_in_one_request(s3, monkeypatch):
     workspace = Workspace.open("s3://sources/ws", create=True)
     workspace.save_record(record := make_record())
-    call, methods = type(s3)._call_s3, []
+    call, methods = S3FileSystem._call_s3, []
     monkeypatch.setattr(
-        type(s3), "_call_s3", lambda fs, method, *a, **k: methods.append(method) or call(fs, method, *a, **k)
+        S3FileSystem,
+        "_call_s3",
+        lambda fs, method, *a, **k: methods.append(method) or call(fs, method, *a, **k),
     )
     assert (workspace.record("absent"), [*workspace.records()]) == (None, [record])
     assert methods == ["get_object", "list_objects_v2", "get_object"]
 
 
 def test_doctor_notices_that_deleting_is_refused(s3, monkeypatch):
-    async def refused(*_, **__):
-        return []
-
     with monkeypatch.context() as patch:
-        patch.setattr(type(s3), "_bulk_delete", refused)
+        patch.setattr(type(s3), "rm_file", lambda *_: None, raising=False)
         verdicts = check_setup("s3://sources/ws", load_settings(overrides={"filter.reject_subtitles": False}))
     assert "not deleted" in next(verdict.reason for verdict in verdicts if verdict.check == "storage")

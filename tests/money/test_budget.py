@@ -2,15 +2,22 @@ import asyncio
 import errno
 
 import pytest
+from pydantic import BaseModel
 
 from cluereel.models.prices import ceiling_usd
 from cluereel.schemas.errors import Paused, VideoError
 from cluereel.store.ledger import totals
 from cluereel.store.workspace import Workspace
+from cluereel.tasks.job import Job
+from tests.factories import make_record, open_job
 from tests.money.rig import open_dispatcher, outcomes, request, run_video, until
 from tests.money.trials import budget_trial
 
 CEILING_USD = ceiling_usd(request("a"), in_batch=False)
+
+
+class Remark(BaseModel):
+    text: str
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -31,7 +38,7 @@ async def test_a_pause_leaves_videos_finished_rather_than_begun(gemini, tmp_path
     gemini.options.thinking_tokens = 300
     async with open_dispatcher(tmp_path, budget_usd=0.2) as dispatcher:
         ends = await outcomes(run_video(dispatcher, f"v{n}", steps=5) for n in range(100))
-        with pytest.raises(Paused, match="cluereel resume"):
+        with pytest.raises(Paused, match="--budget"):
             await dispatcher.admit("late")
     begun = len(totals(Workspace(tmp_path)).by_video)
     assert ends[:15] == ["done"] * 15
@@ -97,3 +104,29 @@ async def test_a_full_disk_stops_the_spending(gemini, tmp_path, monkeypatch):
             assert caught.value.cause == "storage"
     assert gemini.totals().requests == 1
     assert totals(Workspace(tmp_path)).cost_usd == pytest.approx(gemini.totals().cost_usd)
+
+
+@pytest.mark.parametrize(("budget_usd", "runs"), [(1, 2), (4, 1)])
+async def test_long_thinking_is_given_room_named_and_finishes_videos(gemini, tmp_path, budget_usd, runs):
+    """Each reply costs $0.23, so a video of five costs more than one dollar."""
+    gemini.options.thinking_tokens = 30_000
+    (tmp_path / "remark.jinja").write_text("Remark {{ step }} on {{ video }}.")
+    settings = {"models.preset": "gemini", "prompts.dir": str(tmp_path), "spend.budget_usd": budget_usd}
+
+    async def work(first, name):
+        job = Job(first.runtime, first.settings, make_record(name))
+        await job.runtime.dispatcher.admit(name)
+        try:
+            for step in range(5):
+                await job.ask("write", "remark", Remark, {"step": step, "video": name}, max_output_tokens=200)
+        finally:
+            await job.runtime.dispatcher.release(name)
+
+    names = [f"v{n}" for n in range(11)]
+    for _ in range(runs):
+        async with open_job(tmp_path / "workspace", settings) as job:
+            ends = await outcomes(work(job, name) for name in names)
+        names.reverse()
+    assert ends.count(None) >= 1 + 2 * (budget_usd > 1)
+    assert sum(call.finish == "MAX_TOKENS" for call in gemini.requests) <= 2 * runs
+    assert "30,000 tokens on thinking" in next(filter(None, ends)).message

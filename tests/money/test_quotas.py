@@ -4,8 +4,7 @@ import time
 
 import pytest
 
-from cluereel.models.dispatch import quota, sender
-from cluereel.models.dispatch import rate_limiter as lane
+from cluereel.models.dispatch import quota, rate_limiter, sender
 from cluereel.models.dispatch.retries import MAX_REFUSALS, OUTAGE_REQUESTS
 from cluereel.schemas.errors import Paused, UsageError, VideoError
 from tests.money.rig import open_dispatcher, outcomes, request
@@ -40,7 +39,7 @@ async def test_a_wrong_key_costs_one_request(gemini, tmp_path, monkeypatch):
 
 async def test_a_slow_first_reply_holds_nobody_back(gemini, tmp_path, monkeypatch):
     monkeypatch.setattr(sender, "FIRST_ALONE_S", 0.05)
-    monkeypatch.setattr(lane, "YOUNG_S", 0.05)
+    monkeypatch.setattr(rate_limiter, "YOUNG_S", 0.05)
     gemini.options.latency_s = 600
     async with open_dispatcher(tmp_path, tier="flex") as dispatcher:
         waiting = asyncio.gather(*(dispatcher.send(request(f"v{n}")) for n in range(100)))
@@ -72,7 +71,7 @@ async def test_the_recorded_429_for_an_oversized_prompt(gemini, tmp_path):
 
 @pytest.mark.parametrize(("delay_s", "waited_s"), [(0.4, 0.4), (2**63 - 1, 0.6)])
 async def test_the_retry_delay_is_honoured_within_reason(gemini, tmp_path, monkeypatch, delay_s, waited_s):
-    monkeypatch.setattr(lane, "MAX_DELAY_S", 0.6)
+    monkeypatch.setattr(rate_limiter, "MAX_DELAY_S", 0.6)
     async with open_dispatcher(tmp_path) as dispatcher:
         await dispatcher.send(request("warm"))
         gemini.inject(too_fast(delay_s))

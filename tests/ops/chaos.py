@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import pairwise
 
 from cluereel import api
-from cluereel.store import reservations
+from cluereel.store import paths, reservations
 from cluereel.store.counters import Counters
 from cluereel.store.workspace import Workspace
 from tests.ops.rig import CLUEREEL, billed, cluereel, dataset, running, wait_for_requests
@@ -79,7 +79,7 @@ def _awaited(workspace):
     """The requests that a dead run had reserved, and whose replies it had not stored."""
     with closing(Counters(workspace, read_only=True)) as counters, counters.transaction():
         held = reservations.find(counters, "state = 'open'")
-    return sum(not workspace.exists(reservations.reply_path(one.video_id, one.key)) for one in held)
+    return sum(not workspace.exists(paths.reply(one.video_id, one.key)) for one in held)
 
 
 def _paid_twice(calls, needed):

@@ -9,6 +9,7 @@ from ....schemas.digest import digest
 from ....schemas.errors import VideoError
 from ....schemas.settings import Settings
 from ....schemas.video import Source, VideoRecord
+from ....store import paths
 from ....store.workspace import Workspace
 from ..download.playlists import Entry
 from ..urls import url_id, web_source
@@ -38,7 +39,7 @@ class Candidates:
         self.search = Search(settings)
         self.searched: list[str] = []
         self._workspace, self._step = workspace, settings.collect.results_per_search
-        self._path = f"collect/searches-{digest(settings.collect.search, length=8)}.json"
+        self._path = paths.searches(digest(settings.collect.search, length=8))
         self._pool = KeywordPool(
             settings.collect.keywords, workspace.read(self._path, Searches) or Searches()
         )

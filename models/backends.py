@@ -1,3 +1,0 @@
-from .catalog import open_backend
-
-__all__ = ["open_backend"]

@@ -1,0 +1,91 @@
+"""Every path of a workspace, relative to its root. docs/workspace.md says what each holds.
+
+These are part of the workspace format: what was stored under a path is lost when the path changes.
+"""
+
+MANIFEST = "workspace.json"
+RECORDS = "records"
+VIDEOS = "videos"
+REVIEWS = "reviews"
+SETUPS = "setups"
+ORIGINALS = "originals"
+BATCHES = "batches"
+PILOTS = "pilots"
+EVALS = "evals"
+CONTENT_IDS = "sources/content_ids.json"
+SOURCE_LISTS = "sources/lists"
+COUNTERS = "counters/counters.sqlite"
+COUNTERS_TOKEN = "counters/token"
+
+# Inside a video's folder, for `video()` and `Job.path()`.
+SCRIPT = "script.json"
+SCRIPT_MARKDOWN = "script.md"
+SCRIPT_CAPTIONS = "script.vtt"
+QUESTIONS = "questions.json"
+STREAMING = "streaming.json"
+LABELS = "labels.json"
+DIALOGUES = "dialogues.json"
+PLAYABLE = "playable.mp4"
+DOWNLOAD_PREFIX = "original."
+PROOF_PREFIX = "proof-"
+REPLIES = "replies"
+STAGES = "stages"
+JUDGED = "judged"
+
+
+def entry(folder: str, name: str) -> str:
+    """One of the JSON files that a folder such as RECORDS or JUDGED consists of."""
+    return f"{folder}/{name}.json"
+
+
+def record(video_id: str) -> str:
+    return entry(RECORDS, video_id)
+
+
+def video(video_id: str, name: str = "") -> str:
+    """A file or folder of the video, or its own folder."""
+    return f"{VIDEOS}/{video_id}/{name}".rstrip("/")
+
+
+def reply(video_id: str, key: str) -> str:
+    return video(video_id, entry(REPLIES, key))
+
+
+def stage(name: str, key: str) -> str:
+    """Inside a video's folder."""
+    return entry(STAGES, f"{name}-{key}")
+
+
+def proxy(content: str) -> str:
+    """Inside a video's folder."""
+    return f"proxy-{content}.mp4"
+
+
+def proof(check: str) -> str:
+    """Inside a video's folder."""
+    return f"{PROOF_PREFIX}{check}.jpg"
+
+
+def decision(video_id: str, decision_id: str) -> str:
+    return entry(f"{REVIEWS}/{video_id}", decision_id)
+
+
+def searches(site: str) -> str:
+    return entry("collect", f"searches-{site}")
+
+
+def blocked_footage(file_id: str, decoder_version: object) -> str:
+    return entry("sources/blocked", f"{file_id}-{decoder_version}")
+
+
+def pilot(name: str) -> str:
+    return f"{PILOTS}/{name}"
+
+
+def pilot_report(folder: str) -> str:
+    """`folder` is what `pilot()` gave."""
+    return entry(folder, "report")
+
+
+def pilot_result(folder: str, variant: str, video_id: str, name: str) -> str:
+    return f"{folder}/{variant}/{video_id}/{name}"
