@@ -10,14 +10,17 @@ import ffmpeg
 import numpy as np
 
 from ..schemas.errors import VideoError
-from ..schemas.measurements import SAMPLES_PER_S, Measurements, Signature
+from ..schemas.measurements import SAMPLES_PER_S, Measurements, Signature, SoundMix
 from ..schemas.settings.media import MediaSettings
 from .ffmpeg import REPEATABLE, running, safe_input
+from .listening import SILENT_DB, choose_sound
 from .motion import moving_share
+from .picture import scaled
 from .probe import Facts, probe
 from .proxy import AUDIO_RATE_HZ, PICTURE_CODEC, loudness_db
 from .scenes import find_cuts
 from .signature import perceptual_hash
+from .sound import timed_input, write_sound
 from .transitions import find_transitions
 
 PROXY_SHORT_SIDE = 480
@@ -25,7 +28,6 @@ PROXY_PIXELS = 854 * 480
 # Single pixels, not averages: like PySceneDetect's own resize, they keep the size of frame differences.
 THUMBNAIL = (96, 54)
 SAMPLE = (64, 36)
-SILENT_DB = -60
 # When a broadcast changes its sound format, ffmpeg restarts the filters, which pad from zero once more.
 DROP_REPEATED_TIMES = r"noise=drop=if(gte(pts+1024\,ld(0))\,0*st(0\,pts+2048)\,1)"
 MIN_DECODED_SHARE = 0.45  # An interlaced frame may come in two packets.
@@ -41,7 +43,11 @@ class Decoded:
 def decode(path: Path, folder: Path, limits: MediaSettings, language: str | None = None) -> Decoded:
     """Decode `path` once, writing into the scratch `folder`. No more than a few frames are ever in memory."""
     facts = probe(path, limits, language)
-    with running(_outputs(path, facts, limits), limits.timeout_s, folder) as thumbnails:
+    sound = choose_sound(path, facts, limits)
+    mixed = None
+    if sound and not _is_plain(sound, facts):
+        write_sound(path, sound, mixed := folder / "sound.wav", 0, facts.duration_s, limits)
+    with running(_outputs(path, facts, limits, sound, mixed), limits.timeout_s, folder) as thumbnails:
         cut_frames = set(find_cuts(_frames(thumbnails, (*THUMBNAIL[::-1], 3))))
 
     with (folder / "times.txt").open() as times:
@@ -60,7 +66,7 @@ def decode(path: Path, folder: Path, limits: MediaSettings, language: str | None
         samples.seek(0)
         transitions_s = find_transitions(_frames(samples, SAMPLE[::-1]), cuts_s)
     proxy = folder / "proxy.mp4"
-    has_audio = facts.audio_index is not None
+    has_audio = sound is not None
     loudness = loudness_db(proxy) if has_audio else []
     measurements = Measurements(
         duration_s=facts.duration_s,
@@ -69,6 +75,7 @@ def decode(path: Path, folder: Path, limits: MediaSettings, language: str | None
         has_audio=has_audio,
         silent=has_audio and max(loudness, default=SILENT_DB) <= SILENT_DB,
         audio_tracks=facts.audio_tracks,
+        sound=sound,
         motion=round(motion, 3),
         cuts_s=sorted(set(cuts_s)),
         transitions_s=transitions_s,
@@ -81,21 +88,36 @@ def proxy_size(width: int, height: int) -> tuple[int, int]:
     return max(2, round(width * scale / 2) * 2), max(2, round(height * scale / 2) * 2)
 
 
-def _outputs(path: Path, facts: Facts, limits: MediaSettings) -> Any:
-    source = safe_input(path, max_pixels=limits.max_pixels, **{"reinit_filter:v": 0})
+def _is_plain(sound: SoundMix, facts: Facts) -> bool:
+    """Whether ffmpeg's own downmix of the first track is that sound."""
+    track, *others = sound.tracks
+    return (
+        not others
+        and track.weights is None
+        and track.index == facts.audio_index
+        and facts.audio[0].is_regular
+    )
+
+
+def _outputs(
+    path: Path, facts: Facts, limits: MediaSettings, mix: SoundMix | None, mixed: Path | None
+) -> Any:
+    """Stored replies are keyed by the proxy's bytes, so for an ordinary video this graph must not change."""
+    picture = facts.picture
+    options = {"max_pixels": limits.max_pixels, **picture.input_options}
+    source = timed_input(path, mix, **options) if mix and mixed else safe_input(path, **options)
     # One graph for all three pictures: with one each, ffmpeg can deadlock on a variable frame rate.
     pictures = source[str(facts.video_index)].split()
     seconds = math.ceil(facts.duration_s)
     tracks = [
-        _on_screen(pictures[0], 1)
-        .filter("scale", *proxy_size(facts.width, facts.height), flags="bilinear")
+        scaled(_on_screen(pictures[0], 1), picture, proxy_size(facts.width, facts.height), "bilinear")
         .filter("setsar", 1)
         .filter("tpad", stop=seconds, stop_mode="clone")
         .trim(end_frame=seconds)
     ]
     sound = {}
-    if facts.audio_index is not None:
-        tracks.append(source[str(facts.audio_index)])
+    if mix:
+        tracks.append(safe_input(mixed).audio if mixed else source[str(facts.audio_index)])
         # Silence fills a late start, gaps and an early end, so that sound keeps its true time.
         aligned = f"aresample={AUDIO_RATE_HZ}:ochl=mono:async=1:first_pts=0"
         sound = {
@@ -108,10 +130,15 @@ def _outputs(path: Path, facts: Facts, limits: MediaSettings) -> Any:
     proxy = ffmpeg.output(*tracks, "proxy.mp4", **PICTURE_CODEC, **sound, **REPEATABLE)
     raw = {"format": "rawvideo", "threads": 1, "fps_mode": "passthrough", "flush_packets": 0}
     timed = {"enc_time_base": "1/90000", "stats_enc_pre": "times.txt", "stats_enc_pre_fmt": "{t}"}
-    thumbnails = pictures[1].filter("scale", *THUMBNAIL, flags="neighbor")
+    thumbnails = scaled(pictures[1], picture, THUMBNAIL, "neighbor", keep_shape=False)
     samples = (
-        _on_screen(pictures[2], SAMPLES_PER_S)
-        .filter("scale", SAMPLE[0] * 3, SAMPLE[1] * 3, flags="neighbor")
+        scaled(
+            _on_screen(pictures[2], SAMPLES_PER_S),
+            picture,
+            (SAMPLE[0] * 3, SAMPLE[1] * 3),
+            "neighbor",
+            keep_shape=False,
+        )
         .filter("format", "gray")
         .filter("scale", *SAMPLE, flags="area")
     )

@@ -10,7 +10,10 @@ from av.error import FFmpegError
 from ..schemas.settings.media import MediaSettings
 from .decode import proxy_size
 from .ffmpeg import REPEATABLE, SAFE_INPUT, running, safe_input
+from .listening import choose_sound
+from .picture import scaled
 from .probe import probe
+from .sound import timed_input, write_sound
 
 _TYPES = {"mov": "video/mp4", "matroska": "video/webm"}
 _CODECS = {"h264", "vp8", "vp9", "av1", "aac", "mp3", "opus", "vorbis"}
@@ -37,17 +40,17 @@ def browser_type(file: BinaryIO) -> str | None:
 
 
 def convert(path: Path, folder: Path, limits: MediaSettings, language: str | None) -> Path:
-    """An MP4 in `folder`, as large as the proxy, with all frames and stereo sound."""
+    """An MP4 in `folder`, as large as the proxy, with all frames and the sound that the models hear."""
     facts = probe(path, limits, language)
-    source = safe_input(path, max_pixels=limits.max_pixels)
+    options = {"max_pixels": limits.max_pixels, **facts.picture.input_options}
+    if mix := choose_sound(path, facts, limits):
+        write_sound(path, mix, folder / "sound.wav", 0, facts.duration_s, limits, rate_hz=48_000)
+    source = timed_input(path, mix, **options) if mix else safe_input(path, **options)
     size = proxy_size(facts.width, facts.height)
-    tracks = [source[str(facts.video_index)].filter("scale", *size).filter("setsar", 1)]
-    sound = {}
-    if facts.audio_index is not None:
-        tracks.append(source[str(facts.audio_index)])
-        sound = {"af": "aresample=48000:ochl=stereo:async=1:first_pts=0", "acodec": "aac"}
-    picture = {"vcodec": "libx264", "preset": "superfast", "pix_fmt": "yuv420p", "g": 30, "fpsmax": 60}
-    output = ffmpeg.output(*tracks, "playable.mp4", movflags="+faststart", **picture, **sound, **REPEATABLE)
+    tracks = [scaled(source[str(facts.video_index)], facts.picture, size, "bicubic").filter("setsar", 1)]
+    tracks += [safe_input(folder / "sound.wav").audio] if mix else []
+    codecs = {"vcodec": "libx264", "preset": "superfast", "pix_fmt": "yuv420p", "g": 30, "acodec": "aac"}
+    output = ffmpeg.output(*tracks, "playable.mp4", movflags="+faststart", fpsmax=60, **codecs, **REPEATABLE)
     with running(output, limits.timeout_s, folder):
         pass
     return folder / "playable.mp4"

@@ -5,6 +5,22 @@ from pydantic import BaseModel
 SAMPLES_PER_S = 4
 
 
+class SoundTrack(BaseModel):
+    """One sound stream of the original, and how its channels become one."""
+
+    index: int  # Among all streams of the file.
+    language: str | None = None  # As tagged.
+    start_s: float = 0  # When it begins, on the video's clock.
+    weights: list[float] | None = None  # One for each channel. None is the usual downmix.
+
+
+class SoundMix(BaseModel):
+    """What the models hear of the original: the sum of these tracks."""
+
+    tracks: list[SoundTrack]
+    origin_s: float = 0  # The file's timestamp at which the video's clock is 0.
+
+
 class Measurements(BaseModel):
     duration_s: float
     width: int  # As displayed.
@@ -12,6 +28,7 @@ class Measurements(BaseModel):
     has_audio: bool  # A track exists.
     silent: bool = False
     audio_tracks: int = 0
+    sound: SoundMix | None = None  # None without a track, and in records that release 0.1 wrote.
     motion: float = 1.0  # The share of seconds in which the picture moves.
     cuts_s: list[float] = []
     transitions_s: list[float] = []  # Fades and dissolves, which cuts_s lacks.

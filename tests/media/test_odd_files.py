@@ -122,11 +122,13 @@ def test_cover_art_is_not_the_picture(clock, tmp_path):
     assert fault(song, tmp_path).cause == "no_video"
 
 
-@pytest.mark.parametrize(("language", "audible"), [("de", False), ("en", True), (None, False)])
-def test_the_track_in_the_wanted_language_is_used(clock, tmp_path, language, audible):
+@pytest.mark.parametrize(("language", "index"), [("de", 1), ("en", 2), (None, 1)])
+def test_the_track_in_the_wanted_language_is_used(clock, tmp_path, language, index):
     tags = "-metadata:s:a:0 language=ger -metadata:s:a:1 language=eng"
-    video = convert(clock, tmp_path / "a.mkv", f"-map 0 -map 0:a -c:v copy -filter:a:0 volume=0 {tags}")
-    assert decode(video, tmp_path, LIMITS, language).measurements.audible == audible
+    video = convert(clock, tmp_path / "a.mkv", f"-map 0 -map 0:a -c:v copy {tags}")
+    assert [track.index for track in decode(video, tmp_path, LIMITS, language).measurements.sound.tracks] == [
+        index
+    ]
 
 
 @pytest.mark.parametrize(
