@@ -28,18 +28,20 @@ class Price:
     output_usd: float = 0.0
     frame_tokens: int = 0
     long_prompt: dict[str, Any] | None = None
+    cached_share: dict[str, float] | None = None  # By tier, where it is not the tier's usual share.
 
     def cost_usd(self, usage: Usage, tier: str) -> float:
         rates = vars(self)
         if self.long_prompt and usage.input_tokens > self.long_prompt["over_tokens"]:
             rates = self.long_prompt
         cached = min(usage.cached_tokens, usage.input_tokens)
+        share: float = catalog()["tiers"][tier]
         micro_usd = (
-            (usage.input_tokens - cached) * rates["input_usd"]
-            + cached * rates["cached_usd"]
-            + (usage.output_tokens + usage.thinking_tokens) * rates["output_usd"]
+            share * (usage.input_tokens - cached) * rates["input_usd"]
+            + (self.cached_share or {}).get(tier, share) * cached * rates["cached_usd"]
+            + share * (usage.output_tokens + usage.thinking_tokens) * rates["output_usd"]
         )
-        return micro_usd / 1e6 * catalog()["tiers"][tier]
+        return micro_usd / 1e6
 
 
 def price_of(binding: Binding, role: Role) -> Price:
@@ -49,7 +51,8 @@ def price_of(binding: Binding, role: Role) -> Price:
     price = Price(**{"frame_tokens": binding.can.frame_tokens, **listed})
     if binding.input_usd is not None:
         # Nothing is known of this price's discounts and surcharges.
-        price = replace(price, input_usd=binding.input_usd, cached_usd=binding.input_usd, long_prompt=None)
+        price = replace(price, input_usd=binding.input_usd, cached_usd=binding.input_usd)
+        price = replace(price, long_prompt=None, cached_share=None)
     if binding.output_usd is not None:
         price = replace(price, output_usd=binding.output_usd, long_prompt=None)
     if not (listed or _is_assumed_free(binding) or None not in (binding.input_usd, binding.output_usd)):

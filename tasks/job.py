@@ -67,7 +67,7 @@ class Job:
     def binding(self, role: Role) -> Binding:
         return binding_for(self.settings.models, role)
 
-    def model_key(self, role: Role) -> tuple[str | int | None, ...]:
+    def model_key(self, role: Role) -> tuple[str | float | None, ...]:
         """Identifies the role's model and its server, for the keys of results that rest on its replies."""
         binding = self.binding(role)
         return *binding.identity(), *filter(None, [self._server_key(binding)])

@@ -14,9 +14,7 @@ from ...schemas.requests import Media, Reply, Request
 from ..backend import Blob, MediaLoader, Transient
 from ..connections import redact
 from .errors import FileGone, NotFound, StoreFull, calling
-from .files import TRANSFER_TIMEOUT_S, FileStore, Upload
-from .jobs import BETA, is_open, list_jobs
-from .marks import Marks
+from .files import TRANSFER_TIMEOUT_S, FileStore, Upload, UploadMarks, is_open, list_jobs
 from .uploads import store_is_full
 from .wire import Json, contents, generation_config, media_in, read_reply
 
@@ -28,7 +26,9 @@ _UPLOAD_TRIES = 3
 
 
 class Batches:
-    def __init__(self, client: AsyncClient, store: FileStore, marks: Marks, load_media: MediaLoader) -> None:
+    def __init__(
+        self, client: AsyncClient, store: FileStore, marks: UploadMarks, load_media: MediaLoader
+    ) -> None:
         self._client = client
         self._store = store
         self._marks = marks
@@ -38,7 +38,7 @@ class Batches:
         mark = self._marks.for_batch(label)
         try:
             source = await self._source(requests, mark)
-            config = types.CreateBatchJobConfig(display_name=label, http_options=BETA)
+            config = types.CreateBatchJobConfig(display_name=label)
             async with calling(TRANSFER_TIMEOUT_S, billed=True):
                 model = str(requests[0].binding.name)
                 return str((await self._client.batches.create(model=model, src=source, config=config)).name)
@@ -56,9 +56,7 @@ class Batches:
     async def poll(self, name: str) -> dict[str, Reply] | None:
         try:
             async with calling(TRANSFER_TIMEOUT_S):
-                job = await self._client.batches.get(
-                    name=name, config=types.GetBatchJobConfig(http_options=BETA)
-                )
+                job = await self._client.batches.get(name=name)
         except NotFound:
             log.warning("Gemini no longer knows the Batch job %s.", name)
             return {}
@@ -126,8 +124,7 @@ class Batches:
     async def _results(self, destination: types.BatchJobDestination) -> list[Json]:
         if destination.file_name:
             async with calling(TRANSFER_TIMEOUT_S):
-                config = types.DownloadFileConfig(http_options=BETA)
-                lines = await self._client.files.download(file=destination.file_name, config=config)
+                lines = await self._client.files.download(file=destination.file_name)
                 return [json.loads(line) for line in lines.splitlines() if line.strip()]
         return [
             entry.model_dump(mode="json", by_alias=True, exclude_none=True)

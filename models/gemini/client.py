@@ -18,9 +18,7 @@ from ..connections import allow_many_connections
 from .access import uses_vertex
 from .batches import Batches
 from .errors import FileGone, calling, no_credentials
-from .files import FileStore
-from .jobs import BETA
-from .marks import Marks
+from .files import FileStore, UploadMarks
 from .uploads import VideoUploads
 from .wire import Json, contents, generation_config, media_in, media_part, read_reply
 
@@ -43,7 +41,7 @@ class GeminiClient:
         self._timeout_s = settings.spend.timeout_s or _TIMEOUTS_S["flex" if self._flex else "standard"]
         self._load_media = load_media
         self._client = _open_client()
-        marks = Marks(owner)
+        marks = UploadMarks(owner)
         self._store = FileStore(self._client.aio, marks)
         self._uploads = VideoUploads(self._store, load_media, marks.own)
         self.batches = Batches(self._client.aio, self._store, marks, load_media)
@@ -93,7 +91,6 @@ class GeminiClient:
 
     async def _call(self, request: Request, media_parts: Mapping[Media, Json]) -> Reply:
         model = str(request.binding.name)
-        beta = not self._vertex and (self._flex or model.endswith("-latest"))
         config = types.GenerateContentConfig(
             **generation_config(request),
             service_tier=types.ServiceTier.FLEX if self._flex and not self._vertex else None,
@@ -102,7 +99,6 @@ class GeminiClient:
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
             should_return_http_response=True,
             http_options=types.HttpOptions(
-                api_version=BETA.api_version if beta else None,
                 headers=_VERTEX_FLEX_HEADERS if self._flex and self._vertex else None,
                 timeout=round(self._timeout_s * 1000),  # Also tells the server how long to keep trying.
             ),
@@ -119,6 +115,8 @@ class GeminiClient:
 def _open_client() -> genai.Client:
     # Without retry options the SDK silently sends a request again after a dropped connection.
     options = types.HttpOptions(retry_options=types.HttpRetryOptions(attempts=1))
+    if not uses_vertex():
+        options.api_version = "v1beta"  # The SDK's default, v1, lacks preview models, aliases and flex.
     project = os.environ.get("GOOGLE_CLOUD_PROJECT") if uses_vertex() else None
     # Named here, because with a custom address the SDK drops a project that it read from the environment.
     location = (os.environ.get("GOOGLE_CLOUD_LOCATION") or "global") if project else None

@@ -4,17 +4,19 @@ import asyncio
 import io
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from secrets import token_hex
 
 from google.genai import types
 from google.genai.client import AsyncClient
 
+from ...schemas.digest import digest
 from ...schemas.errors import CluereelError, VideoError
+from ...store.processes import is_dead, this_process
 from ..backend import Blob, Transient
 from .errors import FileGone, NotFound, StoreFull, calling
-from .jobs import is_open, list_jobs
-from .marks import Marks
 from .wire import Json, media_part
 
 log = logging.getLogger(__name__)
@@ -26,6 +28,15 @@ _LISTING_TIMEOUT_S = 300.0
 # Only these hold media in memory. Waiting for PROCESSING to end takes no slot.
 _UPLOADS_AT_ONCE = 16
 _SWEEP_INTERVAL_S = 60.0
+# Whether a process on another machine lives cannot be seen. No video stays in flight this long.
+_ABANDONED_AFTER = timedelta(hours=12)
+_ENDED = {
+    types.JobState.JOB_STATE_SUCCEEDED,
+    types.JobState.JOB_STATE_PARTIALLY_SUCCEEDED,
+    types.JobState.JOB_STATE_FAILED,
+    types.JobState.JOB_STATE_CANCELLED,
+    types.JobState.JOB_STATE_EXPIRED,
+}
 
 
 @dataclass(frozen=True)
@@ -38,8 +49,37 @@ class Upload:
         return media_part("fileData", self.mime_type, fileUri=self.uri)
 
 
+class UploadMarks:
+    """Each upload's display name says whose it is, which is all that survives a crash."""
+
+    def __init__(self, owner: str) -> None:
+        machine, pid, started = this_process()
+        self._prefix = f"cluereel {owner} "
+        self._machine = digest(machine, length=8)
+        # The last word tells apart the runs of one process.
+        self.own = f"{self._prefix}process {self._machine} {pid} {started:.0f} {token_hex(4)}"
+
+    def for_batch(self, label: str) -> str:
+        return f"{self._prefix}batch {digest(label)}"
+
+    def is_for_batch(self, mark: str) -> bool:
+        return mark.startswith(f"{self._prefix}batch ")
+
+    def is_left_over(self, mark: str, created: datetime, batch_is_open: Mapping[str, bool]) -> bool:
+        """Whether the upload is this workspace's, and nothing can still need it."""
+        if not mark.startswith(self._prefix):
+            return False
+        if mark in batch_is_open:
+            return not batch_is_open[mark]
+        match mark.removeprefix(self._prefix).split():
+            case ["process", machine, pid, started, _] if machine == self._machine:
+                return is_dead(int(pid), float(started))
+            case _:
+                return datetime.now(UTC) - created > _ABANDONED_AFTER
+
+
 class FileStore:
-    def __init__(self, client: AsyncClient, marks: Marks) -> None:
+    def __init__(self, client: AsyncClient, marks: UploadMarks) -> None:
         self._client = client
         self._marks = marks
         self._sending = asyncio.Semaphore(_UPLOADS_AT_ONCE)
@@ -148,3 +188,16 @@ class FileStore:
             if (closing and mark == marks.own)
             or (created and marks.is_left_over(mark, created, is_open_by_mark))
         }
+
+
+def is_open(job: types.BatchJob) -> bool:
+    return job.state not in _ENDED
+
+
+async def list_jobs(client: AsyncClient) -> list[types.BatchJob]:
+    """Every job of the project, without its replies."""
+    config = types.ListBatchJobsConfig(page_size=100)
+    async with calling(_LISTING_TIMEOUT_S):
+        return [
+            job.model_copy(update={"dest": None}) async for job in await client.batches.list(config=config)
+        ]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from ...schemas.errors import UsageError
 from ...schemas.requests import Media, Reply, Request, Usage
 
 Json = dict[str, Any]
@@ -37,6 +38,12 @@ def media_in(request: Request) -> list[Media]:
 
 
 def contents(request: Request, media_parts: Mapping[Media, Json]) -> list[Json]:
+    videos, most = sum(media.kind != "audio" for media in media_in(request)), request.binding.can.max_videos
+    if most and videos > most:
+        raise UsageError(
+            f"Gemini takes {most} videos a request, and {request.stage} has {videos}. "
+            "Lower script.segments_per_request."
+        )
     parts = [{"text": part} if isinstance(part, str) else media_parts[part] for part in request.parts if part]
     return [{"role": "user", "parts": parts}]
 

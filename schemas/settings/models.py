@@ -34,6 +34,8 @@ class Capabilities:
     """Every model takes sound and picture. Otherwise only those bound to `hear` and `see` are known to."""
     has_tiers: bool = False
     """It honours `spend.tier`, and so implements `BatchBackend`."""
+    may_truncate: bool = False
+    """Its servers may drop what does not fit, so `doctor --live` tries a request of full size."""
     frame_tokens: int = 550
     """What a frame counts as, for a model outside the catalogue. This is 480p in 28 px patches."""
     max_videos: int | None = None
@@ -57,6 +59,10 @@ class Binding(Section):
     """The most frames in one request to an OpenAI-compatible model, unless it takes `video`."""
     max_concurrent: int = Field(default=8, ge=1)
     """The most requests that one process has open to an OpenAI-compatible server."""
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    """For an OpenAI-compatible server. Unset, 0.7 for `write` and 0.2 for the others; none to OpenAI."""
+    check_tokens: bool = True
+    """Stop when an OpenAI-compatible server's token counts show that it dropped text or media."""
     thinking: Literal["minimal", "low", "medium", "high"] | None = None
     """How hard the model thinks."""
     thinking_tokens: int = Field(default=4096, ge=0)
@@ -81,9 +87,11 @@ class Binding(Section):
             raise UsageError(f"The {BACKENDS.describe(name)} must subclass cluereel.models.backend.Backend.")
         return declared
 
-    def identity(self) -> tuple[str | int | None, ...]:
+    def identity(self) -> tuple[str | float | None, ...]:
         """The part that changes replies, and so belongs in cache keys."""
-        return self.backend, self.name, self.thinking, *(getattr(self, n) for n in self.can.key_settings)
+        declared = (getattr(self, name) for name in self.can.key_settings)
+        sampling = () if self.temperature is None else (self.temperature,)
+        return self.backend, self.name, self.thinking, *declared, *sampling
 
 
 class ModelSettings(Section):

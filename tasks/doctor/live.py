@@ -1,4 +1,7 @@
-"""Sends one tiny video, and a two-line script, through every role."""
+"""Sends one tiny video, and a two-line script, through every role.
+
+A server that may drop input is first sent as much as a two-minute video would need.
+"""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -11,9 +14,11 @@ import ffmpeg
 from ...media.ffmpeg import running
 from ...schemas.errors import CluereelError, VideoError
 from ...schemas.questions import Evidence, Item
+from ...schemas.requests import Request
 from ...schemas.script import Line, Script, Segment, Shot
 from ...schemas.settings import Settings
 from ...schemas.settings.load import changed
+from ...schemas.settings.models import Role
 from ...schemas.verdict import Verdict
 from ...schemas.video import VideoRecord
 from ...store.workspace import Workspace
@@ -22,12 +27,17 @@ from ..collect.fetch import fetch
 from ..collect.sources.resolve import resolve_sources
 from ..filter.measure import measure
 from ..job import Job
+from ..keys import server_of
 from ..qa import writer
-from ..runtime import open_runtime
+from ..runtime import Runtime, open_runtime
 from ..script.listening import log_sounds
 from ..script.summary import summarise
 
 SECONDS = 4
+FULL_SIZE_S = 120
+# About 7,000 tokens: the script of two minutes, the instructions and a reply.
+_FULL_SIZE_TEXT = "The woman folds the map and walks to the door. " * 650
+_YES_OR_NO = {"title": "Ready", "type": "object", "properties": {"ready": {"type": "boolean"}}}
 _SMALLEST = {"qa.per_video": 1, "qa.tasks": ["fine_grained_perception"], "checks.enabled": True}
 
 
@@ -36,7 +46,7 @@ async def check_roles(settings: Settings) -> tuple[list[Verdict], float]:
     settings = changed(settings, _SMALLEST | {"checks.media_share": 0})
     if settings.spend.tier == "batch":  # A job may take a day.
         settings = changed(settings, {"spend.tier": "standard"})
-    roles: dict[str, Callable[[Job], Awaitable[str]]] = {
+    roles: dict[Role, Callable[[Job], Awaitable[str]]] = {
         "hear": _hear,
         "see": _see,
         "write": _write,
@@ -45,12 +55,12 @@ async def check_roles(settings: Settings) -> tuple[list[Verdict], float]:
     verdicts = []
     with TemporaryDirectory(prefix="cluereel-") as scratch:
         workspace = Workspace.open(Path(scratch, "workspace"), create=True)
-        [source] = resolve_sources([str(_test_card(Path(scratch)))], workspace, settings)
         async with open_runtime(workspace, settings) as runtime:
-            job = Job(runtime, settings, VideoRecord(source=source, split="train"))
-            await measure(job, partial(fetch, job))
+            job = await _test_card(runtime, Path(scratch), SECONDS)
             for role, check in roles.items():
                 try:
+                    if job.binding(role).can.may_truncate:
+                        await _try_full_size(runtime, Path(scratch), role)
                     verdicts.append(Verdict(check=role, outcome="pass", reason=await check(job)))
                 except CluereelError as error:
                     verdicts.append(Verdict(check=role, outcome="error", reason=str(error)))
@@ -58,12 +68,31 @@ async def check_roles(settings: Settings) -> tuple[list[Verdict], float]:
             return verdicts, runtime.dispatcher.spent_usd
 
 
-def _test_card(folder: Path) -> Path:
-    picture = ffmpeg.input(f"testsrc2=size=640x480:rate=4:duration={SECONDS}", f="lavfi")
-    beeps = ffmpeg.input(f"sine=frequency=440:beep_factor=4:duration={SECONDS}", f="lavfi")
-    with running(ffmpeg.output(picture, beeps, "card.mp4", preset="ultrafast"), 60, folder) as output:
-        output.read()
-    return folder / "card.mp4"
+async def _test_card(runtime: Runtime, folder: Path, seconds: int) -> Job:
+    if not (card := folder / f"{seconds}.mp4").exists():
+        picture = ffmpeg.input(f"testsrc2=size=854x480:rate=2:duration={seconds}", f="lavfi")
+        beeps = ffmpeg.input(f"sine=frequency=440:beep_factor=4:duration={seconds}", f="lavfi")
+        with running(ffmpeg.output(picture, beeps, card.name, preset="ultrafast"), 60, folder) as output:
+            output.read()
+    [source] = resolve_sources([str(card)], runtime.workspace, runtime.settings)
+    job = Job(runtime, runtime.settings, VideoRecord(source=source, split="train"))
+    await measure(job, partial(fetch, job))
+    return job
+
+
+async def _try_full_size(runtime: Runtime, folder: Path, role: Role) -> None:
+    """The back end raises if the server refuses the request, or drops any of it."""
+    job = await _test_card(runtime, folder, FULL_SIZE_S)
+    material = {"hear": job.media("audio"), "see": job.media("both")}.get(role, _FULL_SIZE_TEXT)
+    binding, parts = job.binding(role), (material, "Say that you are ready.")
+    request = Request(
+        job.video_id, "doctor/size", role, binding, parts, _YES_OR_NO, 16, server=server_of(binding)
+    )
+    try:
+        if not await runtime.dispatcher.stored(request):  # `write` and `judge` often share a model.
+            await runtime.dispatcher.send(request)
+    finally:
+        await runtime.dispatcher.release(job.video_id)
 
 
 def _script(job: Job) -> Script:

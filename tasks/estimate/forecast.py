@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from itertools import cycle
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from ...schemas.estimate import Estimate, Expected
 from ...schemas.requests import Usage
 from ...schemas.settings import Settings
 from ...schemas.video import VideoRecord
+from ...store import paths
 from ...store.ledger import totals
 from ...store.setups import Setup, read_setup
 from ...store.workspace import Workspace
@@ -27,7 +27,7 @@ from .sizing import Size, sizes
 from .workload import Work, question_work, script_work, transcript_work
 
 USUAL_SIZE = Size(120, has_audio=True, width=None, height=None)
-# The high figure: this much thinking in every request, no cache hit, and this share of repairs.
+# The high figure: this much thinking in every request, and this share of repairs.
 HIGH_THINKING_TOKENS = 1000
 HIGH_REPAIR_SHARE = 0.5
 # Hours rest on these. The waits are assumptions; Google promises flex in 1 to 15 minutes, Batch in a day.
@@ -118,7 +118,7 @@ class _Estimator:
             parts = setup.settings, setup.models, setup.prompts
             return [{k: v for k, v in part.items() if k.startswith(wanted)} for part in parts]
 
-        if not record.fingerprint or not self._workspace.exists(f"videos/{record.id}/script.json"):
+        if not record.fingerprint or not self._workspace.exists(paths.video(record.id, paths.SCRIPT)):
             return False
         if record.fingerprint not in self._setups:
             self._setups[record.fingerprint] = read_setup(self._workspace, record.fingerprint)
@@ -132,11 +132,10 @@ class _Estimator:
         price = price_of(binding, work.role)
         tier = tier if binding.can.has_tiers else "standard"
 
-        def cost_usd(cached_tokens: float, thinking_each: float) -> float:
-            """Priced a request at a time, since a long prompt has its own rates."""
+        def cost_usd(thinking_each: float) -> float:
+            """Priced a request at a time, since a long prompt has its own rates. No cache hit is assumed."""
             each = Usage(
                 input_tokens=round(work.input_tokens / work.requests),
-                cached_tokens=round(cached_tokens / work.requests),
                 output_tokens=round(work.output_tokens / work.requests),
                 thinking_tokens=round(thinking_each),
             )
@@ -147,10 +146,12 @@ class _Estimator:
         repaired = checks.enabled and checks.repair_rounds and work.stage.startswith(("qa/write", "check/"))
         high_thinking = max(2 * thinking, min(HIGH_THINKING_TOKENS, binding.thinking_tokens))
         return Expected(
-            **{name: value for name, value in asdict(work).items() if name not in ("stage", "role")},
+            requests=work.requests,
+            input_tokens=work.input_tokens,
+            output_tokens=work.output_tokens,
             thinking_tokens=thinking * work.requests,
-            cost_usd=cost_usd(work.cached_tokens, thinking),
-            high_usd=cost_usd(0, high_thinking) * (1 + HIGH_REPAIR_SHARE * bool(repaired)),
+            cost_usd=cost_usd(thinking),
+            high_usd=cost_usd(high_thinking) * (1 + HIGH_REPAIR_SHARE * bool(repaired)),
         )
 
     def _hours(self, result: Estimate) -> tuple[float, str]:

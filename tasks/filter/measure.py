@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...schemas.digest import digest
 from ...schemas.measurements import Measurements
+from ...store import paths
 from ...store.scratch import scratch_folder
 from ..job import Job
 
@@ -47,8 +48,8 @@ def _decode_and_store(job: Job, path: Path, lost: Measurements | None) -> Measur
         # Lost files come back under their old names, so the replies already paid for still count.
         measured = lost or decoded.measurements.model_copy(
             update={
-                "proxy": job.path(f"proxy-{content}.mp4"),
-                "signature": job.path(f"stages/signature-{digest(decoded.signature)}.json"),
+                "proxy": job.path(paths.proxy(content)),
+                "signature": job.path(paths.stage("signature", digest(decoded.signature))),
             }
         )
         job.workspace.put_file(measured.proxy, decoded.proxy)

@@ -13,6 +13,7 @@ from ...schemas.script import Transcript
 from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
 from ...schemas.video import Source
+from ...store import paths
 from ..job import Job
 from .measure import Fetch, measure
 from .rules import INSTANT, duplicate_verdict, frame_proving
@@ -81,7 +82,7 @@ class _StoredVideo(Video):
 def _attach_frame(job: Job, measured: Measurements, verdicts: list[Verdict]) -> None:
     """Subtitles get the frame that proves them. Other rejections share one from the middle."""
     second = verdicts[0].proof.get("second", int(measured.duration_s / 2))
-    path = job.path(f"proof-{verdicts[0].check}.jpg")
+    path = job.path(paths.proof(verdicts[0].check))
     with job.workspace.local_copy(measured.proxy) as proxy:
         job.workspace.write_bytes(path, frame_proving(verdicts[0], proxy, second))
     for verdict in verdicts:

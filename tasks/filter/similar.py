@@ -14,10 +14,10 @@ from pydantic import BaseModel
 from ...media.lookup import HashIndex, anchors
 from ...media.signature import MIN_SHARED, shared_share
 from ...schemas.measurements import Signature
+from ...store import paths
 from ...store.workspace import Workspace
 from ..job import Job
 
-FOLDER = "originals"
 MAX_COMPARED = 16
 FRESH_S = 10  # An older listing only makes a copy known later: each entry is followed by a new one.
 
@@ -66,7 +66,7 @@ class Originals:
         signature = self._workspace.read(signature_path, Signature)
         if signature is None:
             return None
-        path = f"{FOLDER}/{video_id}.json"
+        path = paths.entry(paths.ORIGINALS, video_id)
         if time.monotonic() - self._refreshed_at > FRESH_S:
             self._refresh()
         while True:
@@ -87,11 +87,12 @@ class Originals:
 
     def _refresh(self) -> set[str]:
         """Returns the videos that are new."""
-        names = set(self._workspace.names(FOLDER))
+        names = set(self._workspace.names(paths.ORIGINALS))
         for withdrawn in self._names - names:
             self._signatures.pop(withdrawn.removesuffix(".json"), None)
         new = set()
-        for entry in self._workspace.read_many((f"{FOLDER}/{n}" for n in sorted(names - self._names)), Entry):
+        added = (f"{paths.ORIGINALS}/{name}" for name in sorted(names - self._names))
+        for entry in self._workspace.read_many(added, Entry):
             self._index.add(entry.id, entry.anchors)
             self._signatures[entry.id] = entry.signature
             new.add(entry.id)
@@ -107,5 +108,5 @@ class Originals:
             record = None if other in self._entered_here else self._workspace.record(other)
             if record is None or record.state != "rejected":
                 return Match(other, shared)
-            self._workspace.remove(f"{FOLDER}/{other}.json")  # A later threshold rejected it.
+            self._workspace.remove(paths.entry(paths.ORIGINALS, other))  # A later threshold rejected it.
         return None

@@ -242,18 +242,32 @@ async def test_a_proxy_carries_every_request(site, job_for, tmp_path, monkeypatc
             assert (await fetched(job)).exists() and not site.requests
 
 
-async def test_captions_in_the_spoken_language_become_the_transcript(site, job_for):
-    url = site.add_stream("s", "dash", [(160, 90)])
-    (site.folder / "s/en.vtt").write_text(
+def captioned(site, name):
+    url = site.add_stream(name, "dash", [(160, 90)])
+    (site.folder / name / "en.vtt").write_text(
         "WEBVTT\n\n00:00.000 --> 00:01.000\n[Music]\n\n00:02.000 --> 00:04.000\n>> Mind the oven.\n"
     )
     track = '<AdaptationSet mimeType="text/vtt" lang="en"><Representation id="t" bandwidth="1">'
     track += "<BaseURL>en.vtt</BaseURL></Representation></AdaptationSet></Period>"
-    manifest = site.folder / "s/index.mpd"
+    manifest = site.folder / name / "index.mpd"
     manifest.write_text(manifest.read_text().replace("</Period>", track))
-    async with job_for(url) as job:
+    return url
+
+
+async def test_throttled_captions_are_done_without_and_pause_no_download(site, job_for):
+    first, second = captioned(site, "a"), captioned(site, "b")
+    site.faults["/files/a/en.vtt"] = [429]
+    async with job_for(first) as job:
+        for each in (job, replace(job, record=VideoRecord(source=web_source(second)))):
+            assert await captions(each) is None
+            assert (await fetched(each)).exists()
+    assert [path for path in site.paths("/files") if path.endswith(".vtt")] == ["/files/a/en.vtt"]
+
+
+async def test_captions_in_the_spoken_language_become_the_transcript(site, job_for):
+    async with job_for(captioned(site, "s")) as job:
         heard = await captions(job)
-        assert (heard.lines[-1].start_s, heard.lines[-1].text) == (2, ">> Mind the oven.")
+        assert (heard.lines[-1].start_s, heard.lines[-1].text) == (2, "Mind the oven.")
         second = Measurements(duration_s=1, width=2, height=2, has_audio=True)
         assert word_density(Video(None, second, None, heard), job.settings).value == 3  # Music is no word.
     async with job_for(site.add("plain")) as job:

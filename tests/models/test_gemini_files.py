@@ -13,7 +13,7 @@ import pytest
 from cluereel.models.backend import Blob, NoRoom, Transient
 from cluereel.models.connections import redact
 from cluereel.models.gemini import files
-from cluereel.models.gemini.marks import Marks
+from cluereel.models.gemini.files import UploadMarks
 from cluereel.schemas.errors import Paused, UsageError, VideoError
 from tests.models.harness import Rig, open_rig
 
@@ -75,7 +75,7 @@ async def test_a_failed_deletion_is_made_up_for_at_close(tmp_path):
 
 async def test_closing_deletes_what_a_lost_receipt_or_a_crashed_run_left(tmp_path):
     async with open_rig("gemini", tmp_path) as rig:
-        another_run = Marks("mine").own
+        another_run = UploadMarks("mine").own
         _, _, _, machine, pid, *_ = another_run.split()
         rig.standin.put_file(another_run, 1000)
         rig.standin.put_file(f"cluereel mine process {machine} {pid} 0 earlier-holder-of-the-pid", 1000)
@@ -168,7 +168,7 @@ async def test_a_large_medium_goes_in_chunks_but_not_to_vertex(tmp_path, monkeyp
 
 
 async def test_a_full_store_loses_only_our_own_leftovers(rig):
-    mine, ours = Marks("mine"), "cluereel mine process"
+    mine, ours = UploadMarks("mine"), "cluereel mine process"
     machine = mine.own.split()[3]
     with subprocess.Popen([sys.executable, "-S", "-c", ""]) as ended:
         pass

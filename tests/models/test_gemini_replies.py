@@ -182,3 +182,17 @@ async def test_vertex_without_credentials_says_how_to_get_them(tmp_path, monkeyp
     with pytest.raises(UsageError, match="gcloud auth"):
         async with open_rig("vertex", tmp_path, env=PROJECT) as rig:
             await rig.ask()
+
+
+async def test_a_preview_model_is_served_at_the_standard_tier(tmp_path):
+    async with open_rig("gemini", tmp_path) as rig:
+        reply = await rig.ask(rig.media(), "Describe.", name="gemini-3.1-pro-preview")
+    assert (reply.finish, reply.tier) == ("complete", "standard")
+
+
+async def test_more_videos_than_gemini_takes_stop_the_run_with_the_remedy(tmp_path):
+    async with open_rig("gemini", tmp_path) as rig:
+        clips = [rig.media("visual", 11).model_copy(update={"start_s": n, "end_s": n + 1}) for n in range(11)]
+        assert (await rig.ask(*clips[:10], rig.media("audio"), "Describe.")).finish == "complete"
+        with pytest.raises(UsageError, match=r"takes 10 videos a request.*segments_per_request"):
+            await rig.ask(*clips, "Describe.")

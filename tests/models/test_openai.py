@@ -27,6 +27,9 @@ def received(rig):
 
 
 async def test_vllm_gets_every_frame_and_the_sound(rig):
+    with pytest.raises(UsageError, match="Start vLLM with --trust-request-mm-kwargs"):
+        await rig.ask(rig.media(), "Describe.", inputs="video")
+    rig.standin.options.trust_request_mm_kwargs = 1
     await rig.ask(rig.media(seconds=40), "Describe.", inputs="video")
     assert (received(rig), len(rig.standin.requests[-1].media)) == ((40, 40), 1)
     await rig.ask(rig.media(), rig.media("audio"), rig.media("visual"), "Compare.", inputs="video")
@@ -44,13 +47,26 @@ async def test_llama_cpp_gets_timed_frames_and_wav(rig):
 
 
 async def test_see_needs_only_frames_but_a_judge_is_never_made_deaf(rig):
-    rig.standin.options.dialect = "ollama"
+    vars(rig.standin.options).update(dialect="llamacpp", senses="picture")
     await rig.ask(rig.media(), "Describe.")
     assert received(rig) == (6, 0)
     with pytest.raises(UsageError, match="`judge` needs a model that hears"):
         await rig.ask(rig.media(), "Answer.", role="judge", inputs="frames")
     with pytest.raises(UsageError, match="cannot serve `hear`"):
         await rig.ask(rig.media("audio"), "Transcribe.", role="hear")
+
+
+async def test_a_temperature_is_sent_unless_the_server_refuses_ours(rig):
+    for role, chosen in [("write", None), ("judge", None), ("judge", 0)]:
+        await rig.ask(role=role, temperature=chosen)
+    refusal = Canned(400, {"error": {"message": "Unsupported value: 'temperature' does not support 0.2."}})
+    rig.standin.inject(refusal)
+    await rig.ask(role="judge")
+    assert [call.temperature for call in rig.standin.requests] == [0.7, 0.2, 0, 1.0]
+    rig.standin.inject(refusal)
+    with pytest.raises(UsageError, match=r"`temperature` under models.judge"):
+        await rig.ask(role="judge", temperature=0.3)
+    assert rig.request().key != rig.request(temperature=0.3).key
 
 
 async def test_the_model_is_shown_the_schema(rig):

@@ -68,6 +68,13 @@ async def test_a_prefix_is_cached_only_when_long_first_and_already_answered(serv
     assert [call.depth for call in server.requests] == [1, 1, 2, 3, 4, 5, 6]
 
 
+async def test_prompts_of_middling_size_miss_the_cache(server):
+    for prefix in ("abcd" * 12_000, "efgh" * 20_000):
+        await post(server.url, prefix, "One")
+        await post(server.url, prefix, "Two")
+    assert [call.cached_tokens for call in server.requests] == [0, 0, 0, 20_000]
+
+
 async def test_it_refuses_what_gemini_refuses(server):
     nested = {"type": "array", "maxItems": 200, "items": {"type": "array", "maxItems": 200, "items": {}}}
     for parts, config, words in [

@@ -10,6 +10,7 @@ from .prompt import Prompt
 from .refusals import invalid, unknown_model
 
 MAX_OUTPUT_TOKENS = 65_536
+_MAX_VIDEOS = 10
 _HIGH_TOKENS_PER_FRAME = 280
 _SCHEMA_KEYWORDS = {
     *("$id", "$defs", "$ref", "$anchor", "type", "format", "title", "description", "enum", "items"),
@@ -33,6 +34,16 @@ def check_model(model):
         raise unknown_model(model)
 
 
+def check_version(version, model, body):
+    """The Developer API's stable version has neither previews nor the newer fields."""
+    if version != "v1":
+        return
+    if "-preview" in model:
+        raise unknown_model(model)
+    for part in (part for content in body.get("contents", []) for part in content.get("parts", [])):
+        fields(part, "text inlineData fileData videoMetadata mediaResolution")
+
+
 def read_prompt(model, body, files, totals):
     """`files` is None on Vertex, which has no Files API."""
     check_model(model)
@@ -49,6 +60,8 @@ def read_prompt(model, body, files, totals):
     ]
     if not any(parts):
         raise invalid("* GenerateContentRequest.contents: contents is not specified")
+    if sum(not isinstance(part, str) and part.has_video for part in parts) > _MAX_VIDEOS:
+        raise invalid(f"Please use fewer than {_MAX_VIDEOS} videos in your request to this model.")
     return Prompt(
         model=model,
         parts=parts,

@@ -15,6 +15,12 @@ PRICES = {
 }
 _LONG_PROMPT_TOKENS = 200_000
 _LONG_PROMPT_PRICES = {"gemini-3.1-pro-preview": (4, 0.4, 18)}
+# Flex and Batch halve every price but these, for cached tokens.
+_CACHED_SHARES = {
+    ("gemini-3.1-pro-preview", "flex"): 1,
+    ("gemini-3.1-pro-preview", "batch"): 1,
+    ("gemini-3.5-flash-lite", "flex"): 2 / 3,
+}
 
 
 @dataclass(slots=True)
@@ -36,18 +42,22 @@ class Call:
     finish: str
     started_s: float  # On time.monotonic().
     depth: int  # One more than the deepest call that had ended when this one began.
+    temperature: float | None = None
     repeat: bool = False  # The same request was billed before.
 
     @property
     def cost_usd(self):
         prices = {**PRICES, **(_LONG_PROMPT_PRICES if self.input_tokens > _LONG_PROMPT_TOKENS else {})}
         fresh, cached, output = prices.get(self.model, (0, 0, 0))
+        if self.tier != "standard":
+            fresh, output = fresh / 2, output / 2
+            cached *= _CACHED_SHARES.get((self.model, self.tier), 1 / 2)
         micro_usd = (
             fresh * (self.input_tokens - self.cached_tokens)
             + cached * self.cached_tokens
             + output * (self.output_tokens + self.thinking_tokens)
         )
-        return micro_usd / 1e6 / (1 if self.tier == "standard" else 2)
+        return micro_usd / 1e6
 
 
 @dataclass

@@ -12,6 +12,7 @@ from .quotas import Quotas
 from .refusals import invalid
 
 MIN_CACHED_TOKENS = 4096
+NO_CACHE_HITS = range(9000, 18_000)  # Prompt sizes, as reported in googleapis/python-genai#2064.
 _MAX_PREFIXES = 100_000
 
 
@@ -40,6 +41,7 @@ class Model:
     def begin(self, prompt, fault):
         self._check_length(prompt)
         reply, finish, thinking_tokens = self._answer(prompt, fault)
+        known = (tokens for key, tokens in prompt.prefixes if key in self._prefixes)
         call = Call(
             model=prompt.model,
             title=prompt.title,
@@ -49,12 +51,13 @@ class Model:
             max_output_tokens=prompt.max_output_tokens,
             fingerprint=prompt.fingerprint,
             input_tokens=prompt.tokens,
-            cached_tokens=max((n for key, n in prompt.prefixes if key in self._prefixes), default=0),
+            cached_tokens=0 if prompt.tokens in NO_CACHE_HITS else max(known, default=0),
             output_tokens=count_tokens(reply),
             thinking_tokens=thinking_tokens,
             reply=reply,
             finish=finish,
             started_s=time.monotonic(),
+            temperature=prompt.temperature,
             depth=self._meter.totals.longest_chain + 1,
         )
         self._meter.bill(call)
@@ -72,7 +75,7 @@ class Model:
             self._prefixes.popitem(last=False)
 
     def _check_length(self, prompt):
-        if prompt.tokens > (most := self._options.context_tokens):
+        if prompt.tokens > (most := self._options.context_tokens or 2**20):
             raise invalid(
                 f"The input token count ({prompt.tokens}) exceeds the maximum number of tokens "
                 f"allowed ({most})."
@@ -95,7 +98,7 @@ class Model:
 def _compose(prompt, fault):
     from .author import compose  # It imports this package.
 
-    if fault == "not_json" or not prompt.schema:
+    if fault == "not_json" or not prompt.schema or prompt.max_output_tokens == 1:
         return "I would rather describe this in prose."
     try:
         content = compose(prompt.text, prompt.schema, prompt.clips)

@@ -1,22 +1,23 @@
-"""Chat completions on the wire, with the media that vLLM, llama.cpp and Ollama each accept."""
+"""Chat completions on the wire, with what vLLM, llama.cpp and Ollama each refuse or silently drop."""
 
 import base64
 from dataclasses import replace
 
 from .media import see
-from .prompt import Prompt
+from .prompt import CHARACTERS_PER_TOKEN, Prompt
 from .refusals import Refusal, invalid
 
 _PART_TYPES = {
     "vllm": {"text", "image_url", "input_audio", "audio_url", "video_url"},
     "llamacpp": {"text", "image_url", "input_audio"},
-    "ollama": {"text", "image_url"},
+    "ollama": {"text", "image_url", "input_audio"},
 }
 _VLLM_DEFAULT_FRAMES = 32
 _FINISH_REASONS = {"STOP": "stop", "MAX_TOKENS": "length", "PROHIBITED_CONTENT": "content_filter"}
 
 
-def read_prompt(body, dialect, totals):
+def read_prompt(body, options, totals):
+    dialect = options.dialect
     if "unknown" in body["model"]:
         raise Refusal(404, "NotFoundError", f"The model `{body['model']}` does not exist.")
     wire_parts = []
@@ -28,12 +29,46 @@ def read_prompt(body, dialect, totals):
         raise invalid(f"unsupported content[].type: {min(unsupported)}")
     if _hears_video(body) and ("video_url" not in kinds or kinds & {"audio_url", "input_audio"}):
         raise invalid("use_audio_in_video requires as many audio items as video items")
-    return Prompt(
+    for name in ("mm_processor_kwargs", "media_io_kwargs"):
+        if dialect == "vllm" and body.get(name) and not options.trust_request_mm_kwargs:
+            raise invalid(f"Per-request {name} are disabled by default. Use --trust-request-mm-kwargs.")
+    prompt = Prompt(
         model=body["model"],
-        parts=[_read_part(part, body, totals) for part in wire_parts],
+        parts=[_as_taken(_read_part(part, body, totals), options) for part in wire_parts],
+        temperature=body.get("temperature", 1.0),
         schema=body.get("response_format", {}).get("json_schema", {}).get("schema"),
         max_output_tokens=body.get("max_completion_tokens") or body.get("max_tokens") or 2**20,
     )
+    return _truncated(prompt, ollama_context(options)) if dialect == "ollama" else prompt
+
+
+def ollama_context(options):
+    return options.context_tokens or 4096
+
+
+def _truncated(prompt, context):
+    """Ollama makes a message of each part and drops them from the front. The last loses its start."""
+    while prompt.tokens > context and len(prompt.parts) > 1:
+        prompt = replace(prompt, parts=prompt.parts[1:])
+    if (excess := prompt.tokens - context) > 0:
+        prompt = replace(prompt, parts=[prompt.parts[0][CHARACTERS_PER_TOKEN * excess :]])
+    return prompt
+
+
+def _as_taken(part, options):
+    """What reaches the model."""
+    if isinstance(part, str):
+        return part
+    if (sense := "picture" if part.has_video else "sound") not in options.senses:
+        if options.dialect == "ollama":
+            return "[img-0]"
+        raise Refusal(500, "server_error", f"{sense} input is not supported - you may need the mmproj")
+    if "sound" not in options.senses:
+        part = replace(part, has_audio=False, audible=False)
+    # What is left out shows as a shorter medium.
+    is_video = part.has_video and part.duration_s > 1
+    most_s = options.max_video_frames if is_video else options.max_sound_s
+    return replace(part, duration_s=min(part.duration_s, most_s or part.duration_s))
 
 
 def _hears_video(body):
@@ -62,7 +97,7 @@ def _read_part(part, body, totals):
     return seen if _hears_video(body) else replace(seen, has_audio=False, audible=False)
 
 
-def write_response(call):
+def write_response(call, dialect):
     completion_tokens = call.output_tokens + call.thinking_tokens
     message = {"role": "assistant", "content": call.reply or None}
     return {
@@ -70,6 +105,7 @@ def write_response(call):
         "object": "chat.completion",
         "created": 0,
         "model": call.model,
+        "system_fingerprint": "fp_ollama" if dialect == "ollama" else None,
         "choices": [{"index": 0, "message": message, "finish_reason": _FINISH_REASONS[call.finish]}],
         "usage": {
             "prompt_tokens": call.input_tokens,

@@ -22,6 +22,10 @@ class Options:
     file_life_s: float = 48 * 3600.0
     storage_bytes: int = 20 * 2**30
     batch_s: float = 0.0  # How long a Batch job waits before it runs.
-    context_tokens: int = 1_048_576
+    context_tokens: int = 0  # Zero is the default: 4,096 for Ollama, else 1,048,576.
     dialect: str = "vllm"  # Which OpenAI-compatible server it imitates: vllm, llamacpp or ollama.
+    senses: str = "picture,sound"  # What its model takes. llama.cpp refuses the rest; Ollama ignores it.
+    max_sound_s: float = 0.0  # Its model ignores sound past this. Zero is no limit.
+    trust_request_mm_kwargs: int = 0  # 1 is vLLM's flag of that name.
+    max_video_frames: int = 0  # vLLM loads no more, whatever a request asks for. Zero is no limit.
     keep: int = 2000  # How many calls the log holds. Totals count all of them.

@@ -21,6 +21,7 @@ class Prompt:
     schema: dict | None
     max_output_tokens: int
     tier: str = "standard"
+    temperature: float | None = None
 
     @cached_property
     def text(self):

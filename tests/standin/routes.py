@@ -10,7 +10,7 @@ from . import openai_wire
 from .batches import Batches
 from .faults import REFUSALS, Canned, Faults
 from .files import Files, page
-from .gemini_wire import read_prompt, write_response
+from .gemini_wire import check_version, read_prompt, write_response
 from .meter import Meter
 from .model import Model
 from .refusals import Refusal, bad_key, invalid
@@ -37,6 +37,7 @@ class Service:
         self.model = Model(options, self.meter)
         self.batches = Batches(options, self.meter.totals, self.files, self.faults, self.model)
         self.last_headers = {}
+        self._loaded = set()
 
     def app(self):
         app = web.Application(middlewares=[self._guard], client_max_size=2**30)
@@ -53,6 +54,7 @@ class Service:
                 web.get(f"/{_VERSION}/batches", self._list_batches),
                 web.get(f"/{_VERSION}/batches/{{id}}", self._get_batch),
                 web.post("/v1/chat/completions", self._chat),
+                web.get("/api/ps", self._loaded_models),
                 web.get("/standin/totals", self._totals),
                 web.post("/standin/options", self._set_options),
                 web.post("/standin/inject", self._inject),
@@ -99,7 +101,7 @@ class Service:
             )
         if key and _BAD_KEY.search(key):
             raise bad_key(key)
-        if not key and not token and request.path != "/v1/chat/completions":
+        if not key and not token and request.path not in ("/v1/chat/completions", "/api/ps"):
             raise Refusal(403, "PERMISSION_DENIED", "Method doesn't allow unregistered callers.")
 
     def _before(self, fault):
@@ -129,14 +131,26 @@ class Service:
     async def _generate(self, request):
         vertex = "project" in request.match_info
         files = None if vertex else self.files
-        prompt = read_prompt(request.match_info["model"], await _body(request), files, self.meter.totals)
+        prompt = self._read_gemini(request, await _body(request), files)
         if vertex and request.headers.get("X-Vertex-AI-LLM-Shared-Request-Type") == "flex":
             prompt.tier = "flex"
         return write_response(prompt, await self._serve(prompt, request), vertex=vertex)
 
+    def _read_gemini(self, request, body, files):
+        if files is not None:
+            check_version(request.match_info["version"], request.match_info["model"], body)
+        return read_prompt(request.match_info["model"], body, files, self.meter.totals)
+
     async def _chat(self, request):
-        prompt = openai_wire.read_prompt(await _body(request), self.options.dialect, self.meter.totals)
-        return openai_wire.write_response(await self._serve(prompt, request))
+        prompt = openai_wire.read_prompt(await _body(request), self.options, self.meter.totals)
+        self._loaded.add(prompt.model)
+        return openai_wire.write_response(await self._serve(prompt, request), self.options.dialect)
+
+    async def _loaded_models(self, request):
+        if self.options.dialect != "ollama":
+            raise web.HTTPNotFound
+        context = openai_wire.ollama_context(self.options)
+        return {"models": [{"name": f"{name}:latest", "context_length": context} for name in self._loaded]}
 
     async def _upload(self, request):
         if "upload_id" not in request.query:

@@ -12,18 +12,19 @@ import ffmpeg
 
 from ....media.ffmpeg import REPEATABLE, file_url, running, safe_input
 from ....media.probe import probe
-from ....schemas.errors import VideoError
+from ....schemas.errors import Paused, VideoError
 from ....schemas.settings import Settings
 from ....schemas.video import Source
 from ....store.scratch import scratch_folder
 from ....text.subtitles import Cue, read_cues
-from ..urls import VIDEO_SUFFIXES, full_url
+from ..urls import VIDEO_SUFFIXES, full_url, site_of
 from .offers import Offer, make_offer
 from .pacing import Pacer
 from .ytdlp import Client, Info, protocol_of
 
 T = TypeVar("T")
 OFFER_LIFE_S = 3600
+CAPTIONS_PAUSE_S = 600  # YouTube limits captions apart from videos, and the transcript stage can do without.
 MAX_CAPTION_BYTES = 8_000_000
 
 
@@ -41,6 +42,7 @@ class Downloader:
         self._turns = {download: asyncio.Semaphore(workers) for download in (False, True)}
         self._threads = ThreadPoolExecutor(2 * workers, "cluereel-download")
         self._offers: dict[Any, Offer] = {}
+        self._captions_paused_until: dict[str, float] = {}
         self._most_offers = settings.run.videos_in_flight
 
     async def offer(self, source: Source, settings: Settings) -> Offer:
@@ -73,9 +75,18 @@ class Downloader:
     async def cues(self, source: Source, settings: Settings) -> list[Cue] | None:
         """None where there are no original captions, or they cannot be had."""
 
-        def work(track: Info) -> list[Cue]:
+        site = site_of(source.location)
+
+        def work(track: Info) -> list[Cue] | None:
+            if time.monotonic() < self._captions_paused_until.get(site, 0):
+                return None
             with scratch_folder() as scratch:
-                self._client.save(track, scratch / "captions", MAX_CAPTION_BYTES)
+                try:
+                    self._client.save(track, scratch / "captions", MAX_CAPTION_BYTES, optional=True)
+                except Paused:
+                    self._client.check()  # Raises if all downloads are paused, and not only captions.
+                    self._captions_paused_until[site] = time.monotonic() + CAPTIONS_PAUSE_S
+                    return None
                 return read_cues((scratch / "captions").read_text("utf-8"), on_fault=lambda *_: None)
 
         try:

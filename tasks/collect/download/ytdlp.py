@@ -104,10 +104,19 @@ class Client:
             return [entry for _, entry in zip(range(most), entries, strict=False) if entry]
 
     def save(
-        self, stream: Info, target: Path, most_bytes: int, cancel: threading.Event | None = None
+        self,
+        stream: Info,
+        target: Path,
+        most_bytes: int,
+        cancel: threading.Event | None = None,
+        *,
+        optional: bool = False,
     ) -> None:
-        """Download one format or caption track. `target` exists only once it is whole."""
-        with self._session(most_bytes, cancel) as session:
+        """Download one format or caption track. `target` exists only once it is whole.
+
+        Throttling of an `optional` download raises Paused without holding back any other.
+        """
+        with self._session(most_bytes, cancel, optional=optional) as session:
             session.total_limit = most_bytes
             headers = {**session.params["http_headers"], **(stream.get("http_headers") or {})}
             success, _ = session.dl(
@@ -117,7 +126,9 @@ class Client:
             raise VideoError("download", "The download did not finish.")
 
     @contextmanager
-    def _session(self, most_bytes: int, cancel: threading.Event | None = None) -> Iterator[Any]:
+    def _session(
+        self, most_bytes: int, cancel: threading.Event | None = None, *, optional: bool = False
+    ) -> Iterator[Any]:
         self.check()
         # A session is slow to build and caches a platform's player, but serves one thread only.
         session = self._local.session = getattr(self._local, "session", None) or _Session(self)
@@ -128,7 +139,7 @@ class Client:
             failure = session.stopped_by or (
                 error if isinstance(error, CausedError) else classify(str(error))
             )
-            if isinstance(failure, Paused):
+            if isinstance(failure, Paused) and not optional:
                 self.throttle = self.throttle or failure
             raise failure from None
         finally:
