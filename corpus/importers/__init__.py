@@ -12,11 +12,26 @@ from ...schemas.errors import UsageError
 from ...schemas.script import Script
 from ...schemas.timeline import Kind, Labels, Timeline
 from ...schemas.video import Source, VideoRecord
+from ...store import paths
+from ...store.content_ids import ContentIds, is_content_id
 from ...store.workspace import Workspace
 from . import activities, omnivideo, plain, questions
 from .reading import Faults
 
-VIDEO_SUFFIXES = (".mp4", ".mkv", ".webm", ".mov", ".avi", ".m4v")
+VIDEO_SUFFIXES = (
+    ".mp4",
+    ".mkv",
+    ".webm",
+    ".mov",
+    ".avi",
+    ".m4v",
+    ".ts",
+    ".mts",
+    ".flv",
+    ".wmv",
+    ".mpg",
+    ".ogv",
+)
 
 
 class Importer(NamedTuple):
@@ -67,15 +82,21 @@ def import_annotations(
     format = _format_named(format)
     video_files = _video_files(videos) if videos else {}
     summary, faults = ImportSummary(format), Faults()
-    workspace = None
+    workspace = ids = None
     for file, name, content in _read_all(format, Path(path).expanduser(), faults):
         workspace = workspace or Workspace.open(location, create=True)
         video_file = _find(name, video_files)
         source = Source(
             id=_video_id(format, name), location=video_file or f"{format}:{name}", kind="import", title=name
         )
+        if video_file and IMPORTERS[format].read is plain.subtitles:
+            ids = ids or ContentIds(workspace)
+            if not faults.one(f"video {name}", _join_own_record, workspace, ids, source):
+                continue
+            if (kind or plain.kind_of(file)) == "speech":
+                source.subtitles = [str(file.absolute())]
         known = workspace.record(source.id)
-        if known and known.source.kind != "import":
+        if known and known.source.kind != "import" and not is_content_id(source.id):
             faults.note(f"video {name}", f"{source.id} is already a processed video")
             continue
         if isinstance(content, Script):
@@ -84,12 +105,14 @@ def import_annotations(
         else:
             for event in content.events:
                 event.kind = kind or event.kind
-            _store_labels(workspace, source, known, file, content)
+            _store_labels(workspace, source, known, file.name, content)
             summary.events += len(content.events)
             summary.questions += len(content.questions)
         summary.videos.add(source.id)
         if video_file:
             summary.with_video_file.add(source.id)
+    if ids:
+        ids.save()
     if not summary.videos:
         cause = f" The first fault is in {faults.found[0]}" if faults.found else ""
         raise UsageError(f"Found no {format} annotations in {path}.{cause}")
@@ -104,8 +127,8 @@ def _format_named(spelling: str) -> str:
     raise UsageError(f"There is no importer {spelling!r}. Choose from {', '.join(IMPORTERS)}.")
 
 
-def _read_all(format: str, path: Path, faults: Faults) -> Iterator[tuple[str, str, Timeline | Script]]:
-    """The file's name, the video's name, and all that the file says of that video."""
+def _read_all(format: str, path: Path, faults: Faults) -> Iterator[tuple[Path, str, Timeline | Script]]:
+    """The file, the video's name, and all that the file says of that video."""
     read, suffixes = IMPORTERS[format]
     if not path.exists():
         raise UsageError(f"{path} does not exist.")
@@ -116,7 +139,7 @@ def _read_all(format: str, path: Path, faults: Faults) -> Iterator[tuple[str, st
         try:
             for name, content in read(file, faults):
                 if isinstance(content, Script):
-                    yield file.name, name, content
+                    yield file, name, content
                 elif content.events or content.questions or content.doubtful:
                     parts[name].append(content)
         except (KeyError, TypeError):
@@ -127,7 +150,7 @@ def _read_all(format: str, path: Path, faults: Faults) -> Iterator[tuple[str, st
             merged = Timeline.merged(timelines)
             spans = (*merged.events, *(span for question in merged.questions for span in question.spans))
             merged.duration_s = max([merged.duration_s, *(span.end_s for span in spans)])
-            yield file.name, name, merged
+            yield file, name, merged
 
 
 def _video_id(format: str, name: str) -> str:
@@ -136,11 +159,29 @@ def _video_id(format: str, name: str) -> str:
     return f"{format}-{safe}" if safe == name else f"{format}-{safe}-{digest(name, length=8)}"
 
 
+def _join_own_record(workspace: Workspace, ids: ContentIds, source: Source) -> None:
+    """Gives `source` the id that `run` gives its file, unless work has been done under the format's id."""
+    try:
+        own_id = ids.of_file(Path(source.location))
+    except OSError as error:
+        raise ValueError(f"cannot read {source.location}: {error.strerror}") from None
+    stored = workspace.names(paths.video(source.id))
+    if set(stored) - {paths.LABELS}:
+        return
+    if labels := workspace.read(paths.video(source.id, paths.LABELS), Labels):
+        own = workspace.read(paths.video(own_id, paths.LABELS), Labels) or Labels()
+        workspace.write(paths.video(own_id, paths.LABELS), Labels(files=labels.files | own.files))
+        workspace.remove(paths.record(source.id))
+        workspace.remove(paths.video(source.id, paths.LABELS))
+    source.id = own_id
+
+
 def _video_files(folder: str) -> dict[str, str]:
     root = Path(folder).expanduser().resolve()
     if not root.is_dir():
         raise UsageError(f"--videos takes a folder, and {folder} is not one.")
-    return {file.stem: str(file) for file in sorted(root.rglob("*")) if file.suffix.lower() in VIDEO_SUFFIXES}
+    files = (file for file in sorted(root.rglob("*")) if file.suffix.lower() in VIDEO_SUFFIXES)
+    return {file.stem: str(file) for file in files if file.is_file()}
 
 
 def _find(name: str, video_files: dict[str, str]) -> str | None:
@@ -153,7 +194,7 @@ def _store_script(workspace: Workspace, source: Source, known: VideoRecord | Non
     script.video_id = source.id
     changed = known is None or workspace.script(source.id) != script
     if changed:
-        workspace.write(f"videos/{source.id}/script.json", script)
+        workspace.write(paths.video(source.id, paths.SCRIPT), script)
     _save_record(workspace, VideoRecord(source=source, state="pending"), known, changed)
 
 
@@ -161,7 +202,7 @@ def _store_labels(
     workspace: Workspace, source: Source, known: VideoRecord | None, file: str, timeline: Timeline
 ) -> None:
     """A file that is imported again replaces its own labels and leaves those of other files."""
-    path = f"videos/{source.id}/labels.json"
+    path = paths.video(source.id, paths.LABELS)
     labels = workspace.read(path, Labels) or Labels()
     changed = labels.files.get(file) != timeline
     if changed:
@@ -170,10 +211,15 @@ def _store_labels(
 
 
 def _save_record(workspace: Workspace, record: VideoRecord, known: VideoRecord | None, changed: bool) -> None:
-    if known and changed:
+    if known:
+        record.source.subtitles = list(dict.fromkeys([*known.source.subtitles, *record.source.subtitles]))
+    if known and known.source.kind != "import":  # A processed video keeps its state and its results.
+        known.source.subtitles = record.source.subtitles
+        record = known
+    elif known and changed:
         # These were true of the old labels only. Paid replies and reviewers' decisions stay.
-        for name in ("streaming.json", "dialogues.json"):
-            workspace.remove(f"videos/{record.id}/{name}")
+        for name in (paths.STREAMING, paths.DIALOGUES):
+            workspace.remove(paths.video(record.id, name))
     elif known:
         record = known.model_copy(update={"source": record.source})
     if known and not Path(record.source.location).is_absolute():

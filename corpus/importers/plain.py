@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ...schemas.timeline import Happening, Timeline
+from ...schemas.timeline import Happening, Kind, Timeline
 from ...text.subtitles import Cue, read_cues
 from ...text.tables import first_spelling, read_rows, read_text
 from .reading import Faults, Videos, span, text
@@ -15,7 +15,9 @@ _COLUMNS = {
     "end": ("end_s", "end_time", "end_sec", "end_seconds", "stop", "to"),
     "text": ("label", "caption", "description", "step", "sentence"),
 }
-_LANGUAGE_SUFFIX = re.compile(r"(\.(descriptions|captions|subtitles))?(\.[a-z]{2}(-[A-Za-z]{2,4})?)?$")
+_LANGUAGE_SUFFIX = re.compile(
+    r"(\.(descriptions|captions|subtitles))?(\.[a-z]{2}([-_][A-Za-z\d]{2,4}){0,2})?(\.(sdh|cc|forced))?$"
+)
 
 
 def table(path: Path, faults: Faults) -> Videos:
@@ -29,9 +31,14 @@ def table(path: Path, faults: Faults) -> Videos:
         yield from faults.one(f"line {line}", step, row)
 
 
+def kind_of(path: Path) -> Kind:
+    """A `.descriptions` track tells what is seen."""
+    return "caption" if ".descriptions" in path.suffixes else "speech"
+
+
 def subtitles(path: Path, faults: Faults) -> Videos:
-    """The video's name is the file's, without a language. A `.descriptions` track tells what is seen."""
-    kind = "caption" if ".descriptions" in path.suffixes else "speech"
+    """The video's name is the file's, without a language."""
+    kind = kind_of(path)
 
     def event(cue: Cue) -> Happening:
         return Happening(kind=kind, text=text(cue.text), speaker=cue.speaker, **span(cue.start_s, cue.end_s))

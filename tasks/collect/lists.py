@@ -2,13 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
 from ...schemas.errors import UsageError
+from ...text.subtitles import SUBTITLE_SUFFIXES
 from ...text.tables import plain_lines, read_rows, read_text
+from .urls import is_web, public
 
 TEXT_SUFFIXES = frozenset({".txt", ".list", ".lst"})
 LIST_SUFFIXES = TEXT_SUFFIXES | {".csv", ".tsv", ".jsonl", ".ndjson", ".json"}
@@ -17,12 +20,24 @@ SOURCE_COLUMNS = (
     *("webpage_url", "url", "urls", "video_url", "link", "video_link", "source", "location", "video"),
 )
 _FACTS = {
-    "title": ("name", "id", "video_id"),
+    "title": ("name",),
+    "label": ("id", "video_id"),  # The title, if nothing gives a better one.
     "channel": ("uploader",),
+    "author": ("creator",),
     "licence": ("license",),
     "category": ("search_tag",),
     "tags": (),
+    "published": ("upload_date",),
+    "source_url": ("webpage_url", "page_url", "original_url", "url", "video_url", "link"),
+    "subtitles": (
+        *("subtitle", "subs", "srt", "vtt", "captions", "subtitle_path", "subtitles_path", "subtitle_file"),
+        *("subtitles_file", "srt_path", "srt_file", "vtt_path", "caption_file", "caption_path", "transcript"),
+    ),
+    "info": ("info_json", "info_path", "info_file", "metadata", "metadata_path", "metadata_file"),
 }
+MAX_TAGS = 50
+# All else in a query may be a secret under a name that we do not know.
+_NAMES_A_VIDEO = ("v", "id", "vid", "video", "video_id", "videoid", "bvid", "aid", "p", "clip")
 
 
 @dataclass(slots=True)
@@ -57,7 +72,7 @@ def read_list(path: Path, headings: Sequence[str] = SOURCE_COLUMNS, most: float 
         ):
             value = cells.get(headings[0])
             if isinstance(value, str):
-                add(Row(line, value, dict(_facts(cells))))
+                add(Row(line, value, source_facts(cells) | _sidecars(cells)))
             else:
                 add(Row(line, fault=f"it has no text under any of {', '.join(headings)}."))
     if not rows:
@@ -67,14 +82,41 @@ def read_list(path: Path, headings: Sequence[str] = SOURCE_COLUMNS, most: float 
     return rows
 
 
-def _facts(cells: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    for name in _FACTS:
-        value = cells.get(name)
-        if name == "tags" and isinstance(value, str | list):
-            tags = re.split("[,;|]", value) if isinstance(value, str) else value
-            yield name, [text for tag in tags if (text := tidy(tag))]
-        elif name != "tags" and (text := tidy(value)):
-            yield name, text
+def source_facts(told: Mapping[str, Any]) -> dict[str, Any]:
+    """What a list's row or a site's metadata says, made fit for a record: short, and without secrets."""
+
+    def text(value: Any) -> str:
+        return tidy(public(value[:2000]) if isinstance(value, str) else value)
+
+    names = ("title", "label", "channel", "author", "licence", "category")
+    facts: dict[str, Any] = {name: text(told.get(name)) for name in names}
+    if isinstance(tags := told.get("tags"), str | list):
+        tags = re.split("[,;|]", tags) if isinstance(tags, str) else tags
+        facts["tags"] = list(filter(None, map(text, tags[:MAX_TAGS])))
+    if date := re.match(r"(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)(?!\d)", str(told.get("published"))):
+        facts["published"] = "-".join(date.groups())
+    facts["url"] = _page_address(str(told.get("source_url"))[:2000])
+    return {name: value for name, value in facts.items() if value}
+
+
+def _page_address(url: str) -> str | None:
+    if not (is_web(url) and url.isprintable()):
+        return None
+    parts = urlsplit(url)
+    query = urlencode([(name, value) for name, value in parse_qsl(parts.query) if name in _NAMES_A_VIDEO])
+    return urlunsplit(
+        (parts.scheme, parts.netloc.rpartition("@")[2], parts.path.partition(";")[0], query, "")
+    )
+
+
+def _sidecars(cells: Mapping[str, Any]) -> dict[str, Any]:
+    """Only names of files count, since a column such as `captions` may hold text."""
+    named = cells.get("subtitles")
+    parts = named if isinstance(named, list) else re.split(r"[;|]|(?<=\.\w{3}),", str(named))
+    subtitles = [name for part in parts if (name := str(part).strip()).lower().endswith(SUBTITLE_SUFFIXES)]
+    info = cells.get("info")
+    is_file = isinstance(info, str) and info.lower().endswith(".json")
+    return ({"subtitles": subtitles} if subtitles else {}) | ({"info": info} if is_file else {})
 
 
 def tidy(value: Any) -> str:

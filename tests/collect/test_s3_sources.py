@@ -14,6 +14,7 @@ from cluereel.store.originals import original, s3_filesystem
 from cluereel.store.workspace import Workspace
 from cluereel.tasks.collect.fetch import discard, fetch
 from cluereel.tasks.collect.sources.resolve import resolve_sources
+from cluereel.tasks.collect.sources.sidecars import read_sidecar
 from cluereel.tasks.collect.urls import web_source
 from cluereel.tasks.doctor.offline import check_setup
 from tests.factories import make_record, open_job
@@ -128,3 +129,11 @@ def test_doctor_notices_that_deleting_is_refused(s3, monkeypatch):
         patch.setattr(type(s3), "rm_file", lambda *_: None, raising=False)
         verdicts = check_setup("s3://sources/ws", load_settings(overrides={"filter.reject_subtitles": False}))
     assert "not deleted" in next(verdict.reason for verdict in verdicts if verdict.check == "storage")
+
+
+@pytest.mark.parametrize("named", ["s3://sources/raw", "s3://sources/raw/a.mp4"])
+def test_subtitles_and_metadata_beside_an_object_belong_to_it(s3, named):
+    for key, data in {"a.mp4": b"a", "a.en.srt": b"words", "a.info.json": b'{"title": "Tides"}'}.items():
+        s3.pipe_file(f"sources/raw/{key}", data)
+    (source,) = resolve_sources([named], None, load_settings())
+    assert (source.title, [read_sidecar(file) for file in source.subtitles]) == ("Tides", ["words"])

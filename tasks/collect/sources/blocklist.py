@@ -79,6 +79,7 @@ class Blocklist:
             return []
         names = {source.id, *other_names}
         names |= {platform_id(source.location)} if source.kind == "url" else _spellings(source.location)
+        names |= {platform_id(source.url), url_id(source.url)} if source.url else set()
         listed = sorted(name for name in names if name and name in self._names)
         reason = f"{listed[0]} is on the blocklist" if listed else ""
         return [Verdict(check="blocklist", outcome="reject", reason=reason)] if listed else []

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -10,14 +11,16 @@ from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
 from ....schemas.errors import UsageError
+from ....store import paths
 from ....store.content_ids import is_content_id
 from ....store.originals import s3_filesystem
-from ....store.workspace import MANIFEST
 from ..lists import LIST_SUFFIXES, read_list, tidy
 from ..urls import VIDEO_SUFFIXES, is_web, public
+from .sidecars import Sidecars, is_sidecar
 
 MAX_LIST_DEPTH = 3
 MAX_PLACES = 1_000_000
+_SHARED = ("channel", "author", "licence", "category", "tags")  # By the videos of one row.
 BARE_HOST = re.compile(r"(www\.[\w.-]+|youtu\.be|([\w-]+\.)+(com|org|net|tv))/\S", re.IGNORECASE)
 
 
@@ -36,6 +39,7 @@ class Places:
     def __init__(self) -> None:
         self._opened: set[str] = set()
         self._count = 0
+        self._sidecars: dict[Path, Sidecars] = {}
 
     def expand(self, text: str) -> list[Place]:
         places = []
@@ -59,8 +63,8 @@ class Places:
                 raise UsageError(f"{tidy(public(url))} is not a valid http://, https:// or s3:// address.")
             yield Place("url", url)
             return
-        if paths := _find(text, bases):
-            for path in paths:
+        if found := _find(text, bases):
+            for path in found:
                 yield from self._on_disk(path, depth)
         elif BARE_HOST.match(text):
             yield from self._named(f"https://{text}", bases, depth)
@@ -69,8 +73,10 @@ class Places:
 
     def _on_disk(self, path: Path, depth: int) -> Iterator[Place]:
         is_list = path.is_file() and path.suffix.lower() in LIST_SUFFIXES
+        if is_sidecar(path.name) and path.name in self._beside(path).owned:
+            return  # As when the shell names all the files of a folder.
         if path.is_file() and not is_list:
-            yield Place("file", str(path))
+            yield self._file(path)
         elif os.path.realpath(path) in self._opened:
             return
         elif is_list:
@@ -80,10 +86,21 @@ class Places:
         else:
             inside = os.path.realpath(path) + os.sep
             skipped_before = any(opened.startswith(inside) for opened in self._opened)
-            files = [Place("file", file) for file in self._scan(path)]
+            files = [self._file(Path(file)) for file in self._scan(path)]
             if not files and not skipped_before:
                 raise UsageError(f"There is no video file ({' '.join(sorted(VIDEO_SUFFIXES))}) in {path}.")
             yield from files
+
+    def _file(self, path: Path) -> Place:
+        if os.path.exists(path) and not os.path.isfile(path):  # Reading a pipe would never end.
+            return Place("file", str(path), fault=f"{path} is not a regular file.")
+        return Place("file", str(path), self._beside(path).facts(str(path)))
+
+    def _beside(self, path: Path) -> Sidecars:
+        if path.parent not in self._sidecars:
+            readable = os.access(path.parent, os.R_OK)
+            self._sidecars[path.parent] = Sidecars(os.listdir(path.parent) if readable else [])
+        return self._sidecars[path.parent]
 
     def _listed(self, path: Path, depth: int) -> Iterator[Place]:
         if depth > MAX_LIST_DEPTH:
@@ -100,11 +117,14 @@ class Places:
                 where = f"{path}, line {row.line}"
                 yield Place("file", where, fault=f"{path.name}, line {row.line}: {error}")
                 continue
+            facts = {name: fact for name, fact in row.facts.items() if name in _SHARED or len(places) == 1}
+            if "info" in facts:
+                facts["info"] = _located(facts["info"], bases)
+            if "subtitles" in facts:
+                facts["subtitles"] = [_located(name, bases) for name in facts["subtitles"]]
             for place in places:
-                shared = {
-                    name: fact for name, fact in row.facts.items() if name != "title" or len(places) == 1
-                }
-                place.facts = shared | place.facts
+                # A file that the row names outranks those that were only found.
+                place.facts = facts | place.facts | {n: facts[n] for n in ("info", "subtitles") if n in facts}
                 yield place
 
     def _scan(self, root: Path) -> Iterator[str]:
@@ -115,7 +135,7 @@ class Places:
                 continue
             self._opened.add(real)
             subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            if here.name == "videos" and _is_workspace(here.parent):
+            if here.name == paths.VIDEOS and _is_workspace(here.parent):
                 subfolders[:] = [name for name in subfolders if not _is_ours(here / name)]
             yield from (str(here / name) for name in sorted(names) if _is_video_name(name))
 
@@ -133,18 +153,28 @@ def _find(text: str, bases: list[Path]) -> list[Path]:
     return []
 
 
+def _located(name: str, bases: list[Path]) -> str:
+    """A file that is missing is reported when it is needed, and does not hold up its video."""
+    if "://" in name:
+        return tidy(public(name))
+    found = _find(name, bases)
+    return (
+        (str(found[0]) if found else os.path.abspath(bases[0] / tidy(name))).encode(errors="replace").decode()
+    )
+
+
 def _is_video_name(name: str) -> bool:
     return not name.startswith(".") and PurePosixPath(name).suffix.lower() in VIDEO_SUFFIXES
 
 
 def _is_workspace(folder: Path) -> bool:
-    manifest = folder / MANIFEST
+    manifest = folder / paths.MANIFEST
     return os.access(manifest, os.R_OK) and manifest.is_file() and b"format_version" in manifest.read_bytes()
 
 
 def _is_ours(folder: Path) -> bool:
     """In a folder that is both workspace and library, tells our per-video folders from the user's."""
-    return is_content_id(folder.name) or (folder / "stages").is_dir()
+    return is_content_id(folder.name) or (folder / paths.STAGES).is_dir()
 
 
 def _objects(key: str) -> Iterator[Place]:
@@ -156,9 +186,9 @@ def _objects(key: str) -> Iterator[Place]:
         found = s3_filesystem().find(key.rstrip("/"), detail=True)
     except OSError as error:
         raise UsageError(f"Cannot list s3://{key}: {error}") from None
-    workspaces = [name.removesuffix(MANIFEST) for name in found if name.endswith(f"/{MANIFEST}")]
+    workspaces = [name.removesuffix(paths.MANIFEST) for name in found if name.endswith(f"/{paths.MANIFEST}")]
     ours = tuple(prefix for prefix in workspaces if prefix != f"{key.rstrip('/')}/")
-    own_folder = re.compile(rf"{re.escape(key.rstrip('/'))}/videos/([0-9a-f]{{20}}|[a-z\d]+-[\w-]+)/")
+    own_folder = re.compile(rf"{re.escape(key.rstrip('/'))}/{paths.VIDEOS}/([0-9a-f]{{20}}|[a-z\d]+-[\w-]+)/")
     names = [
         name
         for name in sorted(found)
@@ -171,4 +201,21 @@ def _objects(key: str) -> Iterator[Place]:
     ]
     if not names:
         raise UsageError(f"There is no video at s3://{key}.")
-    yield from (Place("s3", f"s3://{name}", s3_facts=found[name]) for name in names)
+    listed = _objects_beside(key) if names == [key] else found
+    folders = defaultdict(list)
+    for name in listed:
+        folders[name.rpartition("/")[0]].append(name.rpartition("/")[2])
+    sidecars = {folder: Sidecars(inside) for folder, inside in folders.items()}
+    for name in names:
+        yield Place(
+            "s3", f"s3://{name}", sidecars[name.rpartition("/")[0]].facts(f"s3://{name}"), found[name]
+        )
+
+
+def _objects_beside(key: str) -> list[str]:
+    """Those whose names begin as its own does. The right to read an object is not the right to list."""
+    folder, _, name = key.rpartition("/")
+    try:
+        return [key, *s3_filesystem().find(folder, prefix=name.rpartition(".")[0] or name)]
+    except OSError:
+        return [key]

@@ -7,9 +7,10 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from ....schemas.digest import digest
-from ....schemas.errors import CausedError, Paused, VideoError
+from ....schemas.errors import CausedError, Paused, UsageError, VideoError
 from ....schemas.settings import Settings
 from ....schemas.video import Source
+from ....store import paths
 from ....store.content_ids import ContentIds
 from ....store.originals import s3_filesystem
 from ....store.workspace import Workspace
@@ -18,6 +19,7 @@ from ..lists import tidy
 from ..urls import is_direct, platform_id, public, web_source
 from .blocklist import Blocklist
 from .places import Place, Places
+from .sidecars import completed, is_sidecar
 
 if TYPE_CHECKING:
     from ..download.ytdlp import Client
@@ -35,6 +37,8 @@ def resolve_sources(
     """
     places = Places()
     named = [(text, places.expand(text)) for text in texts]
+    if texts and all(is_sidecar(text) and not found for text, found in named):
+        raise UsageError(f"{texts[0]} belongs to a video. Name the video, and it is found beside it.")
     resolver = _Resolver(workspace, settings)
     # A wrong blocklist or cookie file is told now, and not by the first video.
     Blocklist(settings.filter.blocklist)
@@ -49,7 +53,7 @@ class _Resolver:
         self.settings = settings
         self.ids = ContentIds(workspace)
         self.recorded = (
-            {name.removesuffix(".json") for name in workspace.names("records")} if workspace else set()
+            {name.removesuffix(".json") for name in workspace.names(paths.RECORDS)} if workspace else set()
         )
         self.unread = {video_id for video_id in self.recorded if video_id.startswith("unread-")}
 
@@ -86,7 +90,7 @@ class _Resolver:
             except VideoError as error:
                 fault = error.message
             else:
-                facts = {"title": tidy(PurePosixPath(location).stem), **place.facts}
+                facts = completed(place.facts, tidy(PurePosixPath(location).stem))
                 yield Source(id=video_id, location=location, kind=place.kind, **facts)
                 return
         yield Source(
@@ -105,7 +109,9 @@ class _Resolver:
         from ..download.ytdlp import is_playlist
 
         url, most = place.location, self.settings.download.max_playlist_videos
-        itself = web_source(url, **place.facts)
+        facts = completed(place.facts)
+        facts.pop("url", None)  # Its location says that.
+        itself = web_source(url, **facts)
         client = self.client
         if is_direct(url) or platform_id(url) or self._was_looked_up(itself.id):
             yield itself
@@ -122,7 +128,7 @@ class _Resolver:
             yield itself
             return
         if not entries:
-            yield web_source(info["final_url"], **place.facts) if platform_id(info["final_url"]) else itself
+            yield web_source(info["final_url"], **facts) if platform_id(info["final_url"]) else itself
             return
         self._forget(itself.id)  # It failed as a video, on a day when it could not be listed.
         if len(entries) > most:
@@ -130,18 +136,18 @@ class _Resolver:
                 "Taking the first %d videos of %s (download.max_playlist_videos).", most, itself.location
             )
         for entry in entries[:most]:
-            known = {"title": entry.title, "channel": entry.channel or place.facts.get("channel")}
-            yield web_source(entry.url, **place.facts | known)
+            known = {"title": entry.title, "channel": entry.channel or facts.get("channel"), "subtitles": []}
+            yield web_source(entry.url, **facts | known)
 
     def _was_looked_up(self, video_id: str) -> bool:
         """Only a single video gets as far as a stored stage."""
         if not self.workspace or video_id not in self.recorded:
             return False
-        return bool(self.workspace.names(f"videos/{video_id}/stages"))
+        return bool(self.workspace.names(paths.video(video_id, paths.STAGES)))
 
     def _forget(self, video_id: str) -> None:
         if self.workspace and video_id in self.recorded and not self._was_looked_up(video_id):
-            self.workspace.remove(f"records/{video_id}.json")
+            self.workspace.remove(paths.record(video_id))
 
     @cached_property
     def client(self) -> "Client":
