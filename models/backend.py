@@ -1,5 +1,8 @@
-"""What every back end offers, and how it reports trouble that the dispatcher can act on."""
+"""The interface of a back end, the errors that the dispatcher acts on, and helpers for remote ones."""
 
+import contextlib
+import re
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +11,9 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 from ..schemas.requests import Media, Reply, Request
 from ..schemas.settings import Settings
 from ..schemas.settings.models import Binding, Capabilities
+
+_WANTED_DESCRIPTORS = 10_240  # The most that macOS grants.
+_MAX_MESSAGE_CHARACTERS = 400
 
 
 @dataclass(frozen=True)
@@ -112,3 +118,26 @@ class RateLimited(Transient):
 
 class NoRoom(RateLimited):
     """The file store is full until other videos of this run end. Only this request should wait."""
+
+
+def allow_many_connections() -> None:
+    """Each waiting request holds a socket, and the usual soft limit is 1,024 files (256 on macOS)."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _WANTED_DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _WANTED_DESCRIPTORS)
+        if 0 <= soft < wanted:
+            with contextlib.suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def redact(message: object, *secrets: str | None) -> str:
+    """One short line without the secrets, or the parts of an address that grant access."""
+    text = str(message)
+    for secret in secrets:
+        if secret and secret.strip():
+            text = text.replace(secret.strip(), "[key]")
+    text = " ".join(text[: 10 * _MAX_MESSAGE_CHARACTERS].split())
+    text = re.sub(r"(?<=://)[^/\s]*@|(?<=\S)\?\w+=[^\s'\"]*", "", text)
+    return text[:_MAX_MESSAGE_CHARACTERS]

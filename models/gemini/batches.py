@@ -11,8 +11,7 @@ from google.genai.client import AsyncClient
 
 from ...schemas.errors import CluereelError, VideoError
 from ...schemas.requests import Media, Reply, Request
-from ..backend import Blob, MediaLoader, Transient
-from ..connections import redact
+from ..backend import Blob, MediaLoader, Transient, redact
 from .errors import FileGone, NotFound, StoreFull, calling
 from .files import TRANSFER_TIMEOUT_S, FileStore, Upload, UploadMarks, is_open, list_jobs
 from .uploads import store_is_full

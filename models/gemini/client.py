@@ -13,8 +13,7 @@ from google.genai import types
 from ...schemas.errors import CluereelError, UsageError, VideoError
 from ...schemas.requests import Media, Reply, Request
 from ...schemas.settings import Settings
-from ..backend import MediaLoader, Transient
-from ..connections import allow_many_connections
+from ..backend import MediaLoader, Transient, allow_many_connections
 from .access import uses_vertex
 from .batches import Batches
 from .errors import FileGone, calling, no_credentials

@@ -11,8 +11,7 @@ from google.auth import exceptions as auth_errors
 from google.genai import errors as sdk_errors
 
 from ...schemas.errors import Paused, UsageError, VideoError
-from ..backend import RateLimited, Transient
-from ..connections import redact
+from ..backend import RateLimited, Transient, redact
 from .access import keys, uses_vertex
 
 # A 400 about one of these would meet every request, so it stops the run instead of failing each video.

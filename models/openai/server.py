@@ -10,8 +10,7 @@ import openai
 from ...schemas.errors import Paused, UsageError, VideoError
 from ...schemas.requests import Reply, Request, Usage
 from ...schemas.settings.models import Binding, Role
-from ..backend import RateLimited, Transient
-from ..connections import allow_many_connections, redact
+from ..backend import RateLimited, Transient, allow_many_connections, redact
 from .content import Content, Json
 
 VLLM_VIDEO_FLAGS = """--trust-request-mm-kwargs --media-io-kwargs '{"video": {"num_frames": -1}}'"""

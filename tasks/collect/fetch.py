@@ -21,7 +21,7 @@ from .sources.blocklist import Blocklist
 
 if TYPE_CHECKING:
     from .download.downloader import Downloader
-    from .download.offers import Listing
+    from .download.formats import Listing
 
 _CREATIVE_COMMONS = re.compile(r"creative ?commons|\bcc[ _-]?(by|0)", re.IGNORECASE)
 
@@ -35,7 +35,7 @@ async def inspect(job: Job) -> list[Verdict]:
     if (blocked := blocklist.verdicts(source)) or source.kind != "url":
         return blocked
 
-    from .download.offers import judge
+    from .download.formats import listing_verdicts
 
     listing = await _listing(job)
     source.title = source.title or listing.title
@@ -45,7 +45,7 @@ async def inspect(job: Job) -> list[Verdict]:
     verdicts = blocklist.verdicts(source, listing.platform_id)
     if job.settings.filter.creative_commons:
         verdicts.append(_licence_verdict(source.licence))
-    return verdicts + (judge(listing, job.settings.filter) if wanted(job) else [])
+    return verdicts + (listing_verdicts(listing, job.settings.filter) if wanted(job) else [])
 
 
 @asynccontextmanager
@@ -62,7 +62,7 @@ async def fetch(job: Job) -> AsyncIterator[Path]:
         yield Path(location)
         return
     # A copy lasts until it is decoded, so only a few more are made than can be decoded at once.
-    async with job.runtime.shared(_copy_turns, job.runtime.settings.run.cpu_workers):
+    async with job.runtime.shared(_copy_slots, job.runtime.settings.run.cpu_workers):
         with scratch_folder() as scratch:
             copy = scratch / f"video{PurePosixPath(location).suffix[:8]}"
             await asyncio.to_thread(_copy_object, job, location, copy)
@@ -108,10 +108,10 @@ def _new_downloader(settings_json: str) -> "Downloader":
 
 async def _listing(job: Job) -> "Listing":
     from .download.downloader import choice_inputs
-    from .download.offers import Listing
+    from .download.formats import Listing
 
     async def look_up() -> Listing:
-        return (await _downloader(job).offer(job.record.source, job.settings)).listing
+        return (await _downloader(job).plan(job.record.source, job.settings)).listing
 
     return await job.memo("listing", choice_inputs(job.settings), Listing, look_up)
 
@@ -128,7 +128,7 @@ async def _downloaded(job: Job) -> str:
     return kept or await _downloader(job).download(job.record.source, job.settings, keep)
 
 
-def _copy_turns(cpu_workers: int | None) -> asyncio.Semaphore:
+def _copy_slots(cpu_workers: int | None) -> asyncio.Semaphore:
     return asyncio.Semaphore(2 * (cpu_workers or os.cpu_count() or 1))
 
 

@@ -25,21 +25,21 @@ async def blocked_footage(job: Job) -> list[Verdict]:
     blocklist = job.runtime.shared(Blocklist, job.settings.filter.blocklist)
     if not blocklist.files or job.record.measurements is None:
         return []
-    footage = job.runtime.shared(_Footage, blocklist)
+    footage = job.runtime.shared(_BlockedFootageIndex, blocklist)
     await footage.load(job)
     return await job.runtime.on_cpu(footage.verdicts, job, job.record.measurements.signature)
 
 
-class _Footage:
+class _BlockedFootageIndex:
     def __init__(self, blocklist: Blocklist) -> None:
         self._unread = list(blocklist.files)
         self._index = HashIndex()
         self._file_names: dict[str, str] = {}  # By the path of the stored signature.
-        self._turn = asyncio.Lock()
+        self._loading = asyncio.Lock()
 
     async def load(self, job: Job) -> None:
         """Each file is decoded once a workspace."""
-        async with self._turn:
+        async with self._loading:
             if not self._unread:
                 return
             ids = await asyncio.to_thread(ContentIds, job.workspace)

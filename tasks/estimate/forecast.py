@@ -23,10 +23,10 @@ from ..collect.sources.resolve import resolve_sources
 from ..filter.screen import applies_to
 from ..qa.plan import plan
 from ..setup.start import fingerprint, roles_used, with_models
-from .sizing import Size, sizes
+from .sizing import VideoSize, sizes
 from .workload import Work, question_work, script_work, transcript_work
 
-USUAL_SIZE = Size(120, has_audio=True, width=None, height=None)
+USUAL_SIZE = VideoSize(120, has_audio=True, width=None, height=None)
 # The high figure: this much thinking in every request, and this share of repairs.
 HIGH_THINKING_TOKENS = 1000
 HIGH_REPAIR_SHARE = 0.5
@@ -75,7 +75,7 @@ class _Estimator:
         ]
         result.finished = len(records) - len(waiting)
         known = asyncio.run(sizes(waiting, settings))
-        like = cycle([size for size in known.values() if isinstance(size, Size)] or [USUAL_SIZE])
+        like = cycle([size for size in known.values() if isinstance(size, VideoSize)] or [USUAL_SIZE])
         stages, models = defaultdict(Expected), defaultdict(Expected)
         guessed = 0
         for record in waiting:
@@ -97,7 +97,7 @@ class _Estimator:
         result.notes += self._notes(waiting, guessed, result)
         return result
 
-    def _work(self, record: VideoRecord, size: Size) -> Iterator[Work]:
+    def _work(self, record: VideoRecord, size: VideoSize) -> Iterator[Work]:
         settings = self._settings
         if settings.until == "filter":
             if size.has_audio and applies_to(record.source, settings):

@@ -16,7 +16,7 @@ MOST_LOOKED_AT = {"file": 500, "s3": 50, "url": 20}
 
 
 @dataclass(frozen=True)
-class Size:
+class VideoSize:
     duration_s: float
     has_audio: bool
     width: int | None
@@ -33,14 +33,16 @@ class Size:
         return audible and all(verdict.outcome == "pass" for verdict in verdicts)
 
 
-async def sizes(records: list[VideoRecord], settings: Settings) -> dict[str, Size | CausedError]:
+async def sizes(records: list[VideoRecord], settings: Settings) -> dict[str, VideoSize | CausedError]:
     """By id, for the videos that were measured before and a sample of the others."""
-    found: dict[str, Size | CausedError] = {}
+    found: dict[str, VideoSize | CausedError] = {}
     for record in records:
         if record.source.fault:
             found[record.id] = VideoError("bad_source", record.source.fault)
         elif measured := record.measurements:
-            found[record.id] = Size(measured.duration_s, measured.audible, measured.width, measured.height)
+            found[record.id] = VideoSize(
+                measured.duration_s, measured.audible, measured.width, measured.height
+            )
     for kind, most in MOST_LOOKED_AT.items():
         unknown = [r.source for r in records if r.source.kind == kind and r.id not in found]
         count = min(most, len(unknown))
@@ -52,7 +54,7 @@ async def sizes(records: list[VideoRecord], settings: Settings) -> dict[str, Siz
     return found
 
 
-def _read(source: Source, settings: Settings) -> Size | CausedError:
+def _read(source: Source, settings: Settings) -> VideoSize | CausedError:
     from ...media.probe import probe
 
     try:
@@ -61,10 +63,10 @@ def _read(source: Source, settings: Settings) -> Size | CausedError:
         facts = probe(Path(source.location), settings.media)
     except VideoError as error:
         return error
-    return Size(facts.duration_s, facts.audio_index is not None, facts.width, facts.height)
+    return VideoSize(facts.duration_s, facts.audio_index is not None, facts.width, facts.height)
 
 
-def _header(location: str) -> Size:
+def _header(location: str) -> VideoSize:
     import av
     from av.container import InputContainer
     from av.error import FFmpegError
@@ -77,22 +79,24 @@ def _header(location: str) -> Size:
         ):
             if not isinstance(container, InputContainer) or not container.duration:
                 raise VideoError("unknown_length", "Its header gives no length.")
-            return Size(container.duration / av.time_base, bool(container.streams.audio), None, None)
+            return VideoSize(container.duration / av.time_base, bool(container.streams.audio), None, None)
     except (OSError, FFmpegError) as error:
         raise VideoError("unreadable", str(error)) from None
 
 
-async def _listed(sources: list[Source], settings: Settings) -> dict[str, Size | CausedError]:
+async def _listed(sources: list[Source], settings: Settings) -> dict[str, VideoSize | CausedError]:
     from ..collect.download.downloader import Downloader
 
     downloader = Downloader(settings)
-    found: dict[str, Size | CausedError] = {}
+    found: dict[str, VideoSize | CausedError] = {}
     for source in sources:
         try:
-            listing = (await downloader.offer(source, settings)).listing
+            listing = (await downloader.plan(source, settings)).listing
         except VideoError as error:
             found[source.id] = error
         else:
             if listing.duration_s:
-                found[source.id] = Size(listing.duration_s, listing.has_audio, listing.width, listing.height)
+                found[source.id] = VideoSize(
+                    listing.duration_s, listing.has_audio, listing.width, listing.height
+                )
     return found

@@ -22,6 +22,7 @@ from .video import Result, Video, apply_filters
 
 
 def wanted(job: Job) -> bool:
+    """Whether the job's video is filtered at all."""
     return applies_to(job.record.source, job.settings)
 
 
@@ -30,7 +31,7 @@ def applies_to(source: Source, settings: Settings) -> bool:
 
 
 async def screen_picture(job: Job, fetch: Fetch) -> list[Verdict]:
-    """All that needs no model."""
+    """The verdicts of the filters that need no model, up to the first step that does not pass."""
     measured = await measure(job, fetch)
     video = _StoredVideo(job, Transcript())
     verdicts = list(apply_filters(FILTERS, video, job.settings, INSTANT))

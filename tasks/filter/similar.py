@@ -46,7 +46,7 @@ async def find_match(job: Job, *, enter: bool) -> Match | None:
     if measured is None or not measured.signature:
         return None
     originals = job.runtime.shared(Originals, job.workspace)
-    async with originals.turn:  # Videos wait here, where they hold no thread.
+    async with originals.lock:  # Videos wait here, where they hold no thread.
         return await asyncio.to_thread(originals.match, job.video_id, measured.signature, enter)
 
 
@@ -54,7 +54,7 @@ class Originals:
     """The index of `originals/`. It is listed again and again, since other processes add to it."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.turn = asyncio.Lock()
+        self.lock = asyncio.Lock()
         self._workspace = workspace
         self._index = HashIndex()
         self._signatures: dict[str, str] = {}
@@ -63,6 +63,7 @@ class Originals:
         self._entered_here: set[str] = set()
 
     def match(self, video_id: str, signature_path: str, enter: bool) -> Match | None:
+        """The original that this video copies. With `enter`, one that copies none is added to the index."""
         signature = self._workspace.read(signature_path, Signature)
         if signature is None:
             return None

@@ -12,12 +12,14 @@ import pytest
 
 from cluereel.schemas.errors import Paused, Rejected, UsageError, VideoError
 from cluereel.schemas.measurements import Measurements
+from cluereel.schemas.settings.download import DownloadSettings
 from cluereel.schemas.settings.load import changed
 from cluereel.schemas.video import Source, VideoRecord
 from cluereel.store.originals import original
 from cluereel.tasks.collect import urls
 from cluereel.tasks.collect.download import downloader
 from cluereel.tasks.collect.download.pacing import Pacer
+from cluereel.tasks.collect.download.ytdlp import Client
 from cluereel.tasks.collect.fetch import captions, discard, fetch, inspect
 from cluereel.tasks.collect.footage import blocked_footage
 from cluereel.tasks.collect.sources.blocklist import Blocklist
@@ -185,7 +187,7 @@ async def test_an_address_that_expired_while_it_waited_is_looked_up_again(site, 
         if download:
             (site.folder / "a.mp4").rename(site.folder / "signed-anew.mp4")
             site.add("a", file="signed-anew.mp4")
-            monkeypatch.setattr(downloader, "OFFER_LIFE_S", 0)
+            monkeypatch.setattr(downloader, "PLAN_LIFE_S", 0)
         return 0
 
     monkeypatch.setattr(Pacer, "book", wait_for_hours)
@@ -262,6 +264,18 @@ async def test_throttled_captions_are_done_without_and_pause_no_download(site, j
             assert await captions(each) is None
             assert (await fetched(each)).exists()
     assert [path for path in site.paths("/files") if path.endswith(".vtt")] == ["/files/a/en.vtt"]
+
+
+def test_a_track_that_asks_for_it_is_fetched_as_a_browser_would(site, tmp_path):
+    """As yt-dlp marks YouTube's captions."""
+    (site.folder / "en.vtt").write_text("WEBVTT\n" * 1000)
+    track = {"id": "captions", "url": f"{site.url}/files/en.vtt", "ext": "vtt", "impersonate": True}
+    client = Client(DownloadSettings())
+    client.save(track, tmp_path / "whole", 10_000)
+    assert (tmp_path / "whole").stat().st_size == 7000
+    assert "sec-ch-ua" in map(str.lower, site.requests[-1].headers)
+    with pytest.raises(VideoError, match="more than the limit"):
+        client.save(track, tmp_path / "cut", 100)
 
 
 async def test_captions_in_the_spoken_language_become_the_transcript(site, job_for):

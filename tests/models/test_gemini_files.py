@@ -10,8 +10,7 @@ import weakref
 
 import pytest
 
-from cluereel.models.backend import Blob, NoRoom, Transient
-from cluereel.models.connections import redact
+from cluereel.models.backend import Blob, NoRoom, Transient, redact
 from cluereel.models.gemini import files
 from cluereel.models.gemini.files import UploadMarks
 from cluereel.schemas.errors import Paused, UsageError, VideoError

@@ -8,7 +8,7 @@ import contextlib
 import dataclasses
 import threading
 
-from cluereel.models.connections import allow_many_connections
+from cluereel.models.backend import allow_many_connections
 
 from . import Options, StandIn
 

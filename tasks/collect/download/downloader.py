@@ -1,4 +1,4 @@
-"""The downloads of one run. A video that waits for its turn holds no thread."""
+"""The downloads of one run. A video that waits holds no thread."""
 
 import asyncio
 import threading
@@ -18,12 +18,12 @@ from ....schemas.video import Source
 from ....store.scratch import scratch_folder
 from ....text.subtitles import Cue, read_cues
 from ..urls import VIDEO_SUFFIXES, full_url, site_of
-from .offers import Offer, make_offer
+from .formats import DownloadPlan, plan_download
 from .pacing import Pacer
 from .ytdlp import Client, Info, protocol_of
 
 T = TypeVar("T")
-OFFER_LIFE_S = 3600
+PLAN_LIFE_S = 3600
 CAPTIONS_PAUSE_S = 600  # YouTube limits captions apart from videos, and the transcript stage can do without.
 MAX_CAPTION_BYTES = 8_000_000
 
@@ -39,36 +39,37 @@ class Downloader:
         self._client = Client(settings.download)
         self._pacer = Pacer(settings.download.pause_s)
         # Look-ups have their own queue, or the first download would wait behind hundreds of them.
-        self._turns = {download: asyncio.Semaphore(workers) for download in (False, True)}
+        self._slots = {download: asyncio.Semaphore(workers) for download in (False, True)}
         self._threads = ThreadPoolExecutor(2 * workers, "cluereel-download")
-        self._offers: dict[Any, Offer] = {}
+        self._plans: dict[Any, DownloadPlan] = {}
         self._captions_paused_until: dict[str, float] = {}
-        self._most_offers = settings.run.videos_in_flight
+        self._most_plans = settings.run.videos_in_flight
 
-    async def offer(self, source: Source, settings: Settings) -> Offer:
+    async def plan(self, source: Source, settings: Settings) -> DownloadPlan:
+        """Looks the video up, unless a recent look-up under the same settings is remembered."""
         key = (source.id, choice_inputs(settings))
-        offer = self._offers.pop(key, None)
-        if offer is None or _is_stale(offer):
+        plan = self._plans.pop(key, None)
+        if plan is None or _is_stale(plan):
             url = full_url(source)
-            offer = await self._in_turn(url, lambda: self._look_up(source, settings), download=False)
-        self._offers[key] = offer
-        if len(self._offers) > self._most_offers:
-            del self._offers[next(iter(self._offers))]
-        return offer
+            plan = await self._paced(url, lambda: self._look_up(source, settings), download=False)
+        self._plans[key] = plan
+        if len(self._plans) > self._most_plans:
+            del self._plans[next(iter(self._plans))]
+        return plan
 
     async def download(self, source: Source, settings: Settings, keep: Callable[[Path], T]) -> T:
         """`keep` is given the whole, checked file in the download's thread, and must copy it."""
-        offer = await self.offer(source, settings)
+        plan = await self.plan(source, settings)
         cancel = threading.Event()
 
         def work() -> T:
-            # The turn may have come hours after the look-up.
-            fresh = self._look_up(source, settings) if _is_stale(offer) else offer
+            # The download may start hours after the look-up.
+            fresh = self._look_up(source, settings) if _is_stale(plan) else plan
             with scratch_folder() as scratch:
                 return keep(self._assemble(fresh, scratch, settings, cancel))
 
         try:
-            return await self._in_turn(source.location, work, download=True)
+            return await self._paced(source.location, work, download=True)
         finally:
             cancel.set()  # Ends the thread's download if the run was interrupted.
 
@@ -90,28 +91,30 @@ class Downloader:
                 return read_cues((scratch / "captions").read_text("utf-8"), on_fault=lambda *_: None)
 
         try:
-            track = (await self.offer(source, settings)).captions
-            return (
-                await self._in_turn(source.location, lambda: work(track), download=False) if track else None
-            )
+            track = (await self.plan(source, settings)).captions
+            return await self._paced(source.location, lambda: work(track), download=False) if track else None
         except (VideoError, ValueError):
             return None
 
-    def _look_up(self, source: Source, settings: Settings) -> Offer:
-        return make_offer(self._client.extract_video(full_url(source)), settings.filter)
+    def _look_up(self, source: Source, settings: Settings) -> DownloadPlan:
+        return plan_download(self._client.extract_video(full_url(source)), settings.filter)
 
-    async def _in_turn(self, url: str, work: Callable[[], T], *, download: bool) -> T:
-        async with self._turns[download]:
+    async def _paced(self, url: str, work: Callable[[], T], *, download: bool) -> T:
+        """Runs `work` in a thread, once a slot is free and the site's pause has passed."""
+        async with self._slots[download]:
             self._client.check()
             await asyncio.sleep(self._pacer.book(url, download=download))
             return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    def _assemble(self, offer: Offer, scratch: Path, settings: Settings, cancel: threading.Event) -> Path:
+    def _assemble(
+        self, plan: DownloadPlan, scratch: Path, settings: Settings, cancel: threading.Event
+    ) -> Path:
+        """Downloads the plan's streams into `scratch`, checks them and joins them into one file."""
         room = int(settings.download.max_gb * 1e9)
-        if (offer.listing.size_bytes or 0) > room:
+        if (plan.listing.size_bytes or 0) > room:
             raise VideoError("too_large", f"The video is larger than download.max_gb, {room / 1e9:g}.")
-        parts = [scratch / f"part{index}" for index in range(len(offer.streams))]
-        for stream, part in zip(offer.streams, parts, strict=True):
+        parts = [scratch / f"part{index}" for index in range(len(plan.streams))]
+        for stream, part in zip(plan.streams, parts, strict=True):
             try:
                 self._client.save(stream, part, room, cancel)
             except VideoError as error:
@@ -121,15 +124,15 @@ class Downloader:
             room -= part.stat().st_size
         # A server that states no length can close early unnoticed, and an error page can come with a 200.
         probe(parts[0], settings.media)
-        picture = offer.streams[0]
+        picture = plan.streams[0]
         if len(parts) == 1 and not (picture.get("fragments") or protocol_of(picture) == "m3u8_native"):
             suffix = f".{picture.get('ext')}".lower()
             return parts[0].rename(scratch / f"original{suffix if suffix in VIDEO_SUFFIXES else '.mp4'}")
-        return _join(parts, offer.streams, settings)
+        return _join(parts, plan.streams, settings)
 
 
-def _is_stale(offer: Offer) -> bool:
-    return time.monotonic() - offer.made_s > OFFER_LIFE_S
+def _is_stale(plan: DownloadPlan) -> bool:
+    return time.monotonic() - plan.made_s > PLAN_LIFE_S
 
 
 def _join(parts: list[Path], streams: list[Info], settings: Settings) -> Path:

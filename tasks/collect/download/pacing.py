@@ -17,14 +17,14 @@ class Pacer:
         self._free_at: dict[tuple[str, bool], float] = {}
 
     def book(self, url: str, *, download: bool) -> float:
-        """Takes the site's next turn, and returns the seconds until it comes."""
+        """Reserves the site's next free moment, and returns the seconds until then."""
         pause_s = self._pause_s
         if pause_s is None:
             pause_s = PLATFORM_PAUSE_S if extractor_of(url) else OTHER_PAUSE_S
-        lane, now = (site_of(url), download), time.monotonic()
-        turn = max(now, self._free_at.get(lane, now))
-        self._free_at[lane] = turn + pause_s * random.uniform(1, 2) * (1 if download else LOOKUP_SHARE)
-        return turn - now
+        queue, now = (site_of(url), download), time.monotonic()
+        start = max(now, self._free_at.get(queue, now))
+        self._free_at[queue] = start + pause_s * random.uniform(1, 2) * (1 if download else LOOKUP_SHARE)
+        return start - now
 
     def wait_for_lookup(self, url: str) -> None:
         time.sleep(self.book(url, download=False))

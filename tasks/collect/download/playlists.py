@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 from ..lists import tidy
 from ..urls import extractor_of, is_web, platform_id
-from .offers import channel_of, number
+from .formats import channel_of, number
 from .ytdlp import Client, Info, is_playlist
 
 MAX_PLAYLIST_DEPTH = 2  # A channel holds tabs, which hold videos.

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from ....schemas.errors import VideoError
 from ....schemas.settings import Settings
-from ..download.offers import channel_of
+from ..download.formats import channel_of
 from ..download.pacing import Pacer
 from ..download.playlists import Entry, list_videos
 from ..download.ytdlp import Client, is_playlist

@@ -6,8 +6,8 @@ import pytest
 
 from cluereel.schemas.errors import Paused, VideoError
 from cluereel.schemas.settings.filters import FilterSettings
-from cluereel.tasks.collect.download.failures import classify
-from cluereel.tasks.collect.download.offers import judge, make_offer
+from cluereel.tasks.collect.download.formats import listing_verdicts, plan_download
+from cluereel.tasks.collect.download.ytdlp import classify
 from tests.shared import shared
 
 WANTED = FilterSettings()
@@ -18,11 +18,15 @@ def real(name):
 
 
 def chosen(info, wanted=WANTED):
-    return "+".join(stream["format_id"] for stream in make_offer(info, wanted).streams)
+    return "+".join(stream["format_id"] for stream in plan_download(info, wanted).streams)
 
 
 def reasons(info):
-    return [v.check for v in judge(make_offer(info, WANTED).listing, WANTED) if v.outcome == "reject"]
+    return [
+        v.check
+        for v in listing_verdicts(plan_download(info, WANTED).listing, WANTED)
+        if v.outcome == "reject"
+    ]
 
 
 def stream(name, size=None, sound=None, **more):
@@ -41,7 +45,7 @@ def test_real_videos_get_480p_h264_with_aac(name, rejected_for):
 
 
 def test_real_facts_are_kept():
-    listing = make_offer(real("JjQDik3yNhA"), WANTED).listing
+    listing = plan_download(real("JjQDik3yNhA"), WANTED).listing
     assert (listing.channel, listing.duration_s, listing.platform_id) == ("Mental Outlaw", 968, "JjQDik3yNhA")
     assert listing.tags == ["Mental Outlaw", "mental", "outlaw"] and listing.licence is None
 
@@ -49,9 +53,9 @@ def test_real_facts_are_kept():
 def test_without_480p_the_next_larger_is_taken_and_without_that_it_is_rejected():
     info = real("JjQDik3yNhA")
     info["formats"] = [f for f in info["formats"] if f.get("height") != 480]
-    assert make_offer(info, WANTED).listing.height == 720
+    assert plan_download(info, WANTED).listing.height == 720
     info["formats"] = [f for f in info["formats"] if (f.get("height") or 0) < 480]
-    assert reasons(info) == ["resolution"] and make_offer(info, WANTED).listing.height == 360
+    assert reasons(info) == ["resolution"] and plan_download(info, WANTED).listing.height == 360
 
 
 @pytest.mark.parametrize(
@@ -89,7 +93,7 @@ def test_an_extractor_may_leave_out_scheme_and_extension():
         "formats": [stream("a", (854, 480), "en", url="//example.invalid/v.webm")],
         "subtitles": {"en": [{"url": "//example.invalid/v.vtt"}]},
     }
-    offer = make_offer(info, WANTED)
+    offer = plan_download(info, WANTED)
     assert (offer.streams[0]["url"], offer.streams[0]["ext"]) == ("http://example.invalid/v.webm", "webm")
     assert offer.captions["url"] == "http://example.invalid/v.vtt"
 
@@ -97,20 +101,20 @@ def test_an_extractor_may_leave_out_scheme_and_extension():
 def test_no_sound_live_and_drm():
     assert reasons({"formats": [stream("picture", (854, 480))]}) == ["no_audio"]
     with pytest.raises(VideoError, match="live"):
-        make_offer(real("JjQDik3yNhA") | {"live_status": "is_live"}, WANTED)
+        plan_download(real("JjQDik3yNhA") | {"live_status": "is_live"}, WANTED)
     with pytest.raises(VideoError, match="DRM"):
-        make_offer({"formats": [stream("locked", (854, 480), "en", has_drm=True)]}, WANTED)
+        plan_download({"formats": [stream("locked", (854, 480), "en", has_drm=True)]}, WANTED)
 
 
 def test_translations_and_live_chat_are_not_original_captions():
     info = real("pinchflat_example")
     (spoken,) = [track for track in info["automatic_captions"]["en-orig"] if track["ext"] == "vtt"]
-    assert make_offer(info, WANTED).captions["name"] == spoken["name"]
+    assert plan_download(info, WANTED).captions["name"] == spoken["name"]
     del info["automatic_captions"]["en-orig"]  # Leaves German subtitles, and `en` that may be a translation.
-    assert make_offer(info, WANTED).captions is None
+    assert plan_download(info, WANTED).captions is None
     info = real("gogEJyoSB9s") | {"automatic_captions": {}, "language": "en"}
     info["subtitles"]["en"] = [spoken]
-    listing = make_offer(info, WANTED).listing
+    listing = plan_download(info, WANTED).listing
     assert listing.language is None and not listing.has_captions
 
 

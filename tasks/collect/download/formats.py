@@ -41,8 +41,8 @@ class Listing(BaseModel):
 
 
 @dataclass
-class Offer:
-    """Its addresses expire within hours."""
+class DownloadPlan:
+    """The streams and captions chosen for one video. Their addresses expire within hours."""
 
     listing: Listing
     streams: list[Info]  # Picture, then sound where that is separate.
@@ -50,7 +50,8 @@ class Offer:
     made_s: float = field(default_factory=time.monotonic)
 
 
-def make_offer(info: Info, wanted: FilterSettings) -> Offer:
+def plan_download(info: Info, wanted: FilterSettings) -> DownloadPlan:
+    """Chooses the original sound and the smallest picture that passes. Raises VideoError if there is none."""
     if info.get("is_live") or info.get("live_status") in ("is_live", "is_upcoming", "post_live"):
         raise VideoError("live", "It is a live stream that has not been published as a video yet.")
     streams = _choose_streams(info, wanted)
@@ -73,10 +74,10 @@ def make_offer(info: Info, wanted: FilterSettings) -> Offer:
         language=language,
         has_captions=captions is not None,
     )
-    return Offer(listing, streams, captions)
+    return DownloadPlan(listing, streams, captions)
 
 
-def judge(listing: Listing, wanted: FilterSettings) -> list[Verdict]:
+def listing_verdicts(listing: Listing, wanted: FilterSettings) -> list[Verdict]:
     """Only what the site states is judged. The rest waits for the measurements."""
     verdicts = []
     if listing.width and listing.height:
