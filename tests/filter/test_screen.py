@@ -83,12 +83,14 @@ async def test_a_lost_proxy_is_made_again(tmp_path, videos):
 
 async def test_another_language_takes_another_track(tmp_path, videos):
     tags = "-metadata:s:a:0 language=ger -metadata:s:a:1 language=eng"
-    tracks = f"-map 0 -map 0:a -c:v copy -filter:a:0 volume=0 {tags}"
+    tracks = f"-map 0 -map 0:a -c:v copy -filter:a:0 volume=0.5 {tags}"
     run_ffmpeg("-i", videos["first"], *tracks.split(), video := tmp_path / "two.mp4")
     fetch = Fetch(video)
-    for language, audible in [("en", True), ("de", False), ("en", True)]:
+    proxies = []
+    for language in ("en", "de", "en"):
         async with open_job(tmp_path / "workspace", {"filter.language": language}) as job:
-            assert (await measure(job, fetch)).audible == audible
+            proxies.append((await measure(job, fetch)).proxy)
+    assert proxies[0] == proxies[2] != proxies[1]
     assert fetch.times == 2
 
 
