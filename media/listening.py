@@ -243,9 +243,9 @@ def _is_speech(samples: np.ndarray) -> bool:
         detector.reset()
         for start in range(0, len(pcm) - step + 1, step):
             voiced += detector(pcm[start : start + step]) >= SPEECH_PROBABILITY
-            if voiced >= SPEECH_STEPS:
-                return True
-    return False
+            if not voiced < SPEECH_STEPS <= voiced + (len(pcm) - start) // step - 1:
+                break
+    return bool(voiced >= SPEECH_STEPS)
 
 
 @cache

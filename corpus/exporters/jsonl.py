@@ -28,7 +28,7 @@ def qa_row(entry: Entry) -> dict[str, Any]:
 
 def provenance(source: Source) -> dict[str, str | None]:
     """Paths and bucket names are the user's own business, so only a web address is given."""
-    url = source.location if source.kind == "url" else None
+    url = source.location if source.kind == "url" else source.url
     return {"title": source.title, "url": url, "channel": source.channel, "licence": source.licence}
 
 

@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from ...schemas.errors import UsageError
 from ...schemas.judging import LETTERS
 from ...schemas.times import parse_time
-from ...text.tables import read_text
+from ...text.tables import heading, read_text
 
 Row = dict[str, Any]
 PROBE_LEAD_S = 5  # How long before its trigger a proactive instruction is tried too early.
@@ -59,6 +59,12 @@ class SetFile:
             raise UsageError(f"{path} is not a JSON object: {error}") from None
 
 
+def id_text(value: Any) -> str:
+    """pandas writes 7 as 7.0 in a column that has an empty cell."""
+    text = str(value).strip()
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
+
+
 def unfolded(record: Any, file: SetFile) -> Iterator[Row]:
     """Raises AttributeError, LookupError, TypeError or ValueError where a record breaks its layout."""
     if isinstance(record, list):  # StreamingBench's sequential questions.
@@ -82,9 +88,8 @@ def unfolded(record: Any, file: SetFile) -> Iterator[Row]:
         yield from worldsense_tasks(record)
     elif "q_uid" in record or "video_idx" in record:
         yield _egoschema(record, file)
-    elif "a0" in record and "qid" in record and "video" in record:  # NExT-QA's qid counts within a video.
-        video = str(record["video"])
-        yield {**record, "qid": f"{video}_{record['qid']}", "video": file.nextqa_videos.get(video, video)}
+    elif keys := _nextqa_keys(tuple(record)):
+        yield _nextqa(record, *keys, file)
     elif "candidates" in record and file.stem in _MVBENCH_FOLDERS:
         yield _mvbench(record, file.stem)
     else:
@@ -101,6 +106,21 @@ def worldsense_tasks(record: Row) -> Iterator[Row]:
                 "video": video,
                 "duration_s": record.get("video_duration"),
             }
+
+
+@lru_cache(maxsize=256)
+def _nextqa_keys(keys: tuple[str, ...]) -> tuple[str, str] | None:
+    """How this table spells `video` and `qid`, if it is laid out as NExT-QA's."""
+    spelt = {heading(key): key for key in keys}
+    return (spelt["video"], spelt["qid"]) if {"video", "qid", "a0"} <= spelt.keys() else None
+
+
+def _nextqa(record: Row, video_key: str, qid_key: str, file: SetFile) -> Row:
+    """Its qid counts within a video."""
+    if record[video_key] is None or record[qid_key] is None:
+        return record
+    video, qid = id_text(record[video_key]), id_text(record[qid_key])
+    return {**record, qid_key: f"{video}_{qid}", video_key: file.nextqa_videos.get(video, video)}
 
 
 def _egoschema(record: Row, file: SetFile) -> Row:

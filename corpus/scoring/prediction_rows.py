@@ -12,7 +12,7 @@ from ...schemas.errors import UsageError
 from ...schemas.evaluation import Question
 from ...schemas.times import parse_time
 from ...text.tables import heading
-from .layouts import Row, worldsense_tasks
+from .layouts import Row, id_text, worldsense_tasks
 from .question_rows import COLUMNS, named, records
 
 # Best first. `answer` counts only in a file without options, where it cannot be the key.
@@ -81,28 +81,29 @@ def matched_questions(rows: list[PredictionRow], questions: list[Question]) -> l
     by_wording: dict[str, list[Question]] = defaultdict(list)
     for question in questions:
         by_id[question.id].append(question)
-        by_wording[question.question].append(question)
+        by_wording[_wording(question.question)].append(question)
         if repeated := re.fullmatch(r"(.*)#\d+", question.id):
             by_id[repeated[1]].append(question)
     exact_ids = any("#" in str(row.about.get("question_id")) for row in rows)  # We wrote them.
+    spellings = {"video": _stem, "question": _wording, "until_s": id_text}
     parts: dict[tuple[int, str], dict[Any, list[Question]]] = {}
 
     def narrowed(group: list[Question], field: str, value: Any) -> list[Question]:
         if (id(group), field) not in parts:
             part = parts[id(group), field] = defaultdict(list)
             for question in group:
-                part[_stem(question.video) if field == "video" else getattr(question, field)].append(question)
+                part[spellings[field](getattr(question, field))].append(question)
         return parts[id(group), field].get(value, group)
 
     def candidates(about: Row) -> list[Question]:
-        name, wording = str(about.get("question_id")), str(about.get("question")).strip()
+        name, wording = id_text(about.get("question_id")), _wording(about.get("question"))
         video = _stem(str(about.get("video_path", about.get("videoID", ""))))
         group = by_id.get(f"{video}_{name}") or by_id.get(name) or by_wording.get(wording, [])
         if len(group) < 2 or (exact_ids and group[0].id == name):
             return group[:1]
         group = narrowed(narrowed(group, "video", video), "question", wording)
         with suppress(KeyError, ValueError):
-            group = narrowed(group, "until_s", parse_time(str(about["until_s"])))
+            group = narrowed(group, "until_s", id_text(parse_time(str(about["until_s"]))))
         return group
 
     matched: list[Question | None] = [None] * len(rows)
@@ -171,6 +172,10 @@ def _reply(value: Any) -> str:
     while isinstance(value, list) and len(value) == 1:
         value = value[0]
     return "" if value is None else str(value).strip()
+
+
+def _wording(question: Any) -> str:
+    return " ".join(str(question).split())
 
 
 def _stem(video: str) -> str:

@@ -12,7 +12,7 @@ from ...schemas.evaluation import Question, QuestionFile
 from ...schemas.judging import LETTERS
 from ...schemas.times import parse_time
 from ...text.tables import first_spelling
-from .layouts import Row
+from .layouts import Row, id_text
 from .question_keys import Key, KeyColumn, read_key
 from .question_options import Options, cell_text, read_options, refuse_unread_options, split_question
 from .question_rows import question_rows
@@ -117,7 +117,7 @@ def _question(row: Row, written: Row, fallback_id: str) -> tuple[Question, Key |
         raise ValueError("no options, or no answer. Name their columns `options` (or A, B, …) and `answer`.")
     details = row.get("details")
     question = Question(
-        id=cell_text(row.get("question_id", fallback_id)),
+        id=id_text(cell_text(row.get("question_id", fallback_id))),
         question=text,
         answer=answer,
         options=options.texts,

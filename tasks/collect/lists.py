@@ -1,9 +1,12 @@
 """Reads list files: one source a line, or a table with a column of sources."""
 
+import logging
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
@@ -36,8 +39,11 @@ _FACTS = {
     "info": ("info_json", "info_path", "info_file", "metadata", "metadata_path", "metadata_file"),
 }
 MAX_TAGS = 50
+_DATE_FORMS = ("%Y%m%d", "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 # All else in a query may be a secret under a name that we do not know.
 _NAMES_A_VIDEO = ("v", "id", "vid", "video", "video_id", "videoid", "bvid", "aid", "p", "clip")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -93,10 +99,20 @@ def source_facts(told: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(tags := told.get("tags"), str | list):
         tags = re.split("[,;|]", tags) if isinstance(tags, str) else tags
         facts["tags"] = list(filter(None, map(text, tags[:MAX_TAGS])))
-    if date := re.match(r"(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)(?!\d)", str(told.get("published"))):
-        facts["published"] = "-".join(date.groups())
+    facts["published"] = _date(text(told.get("published")))
     facts["url"] = _page_address(str(told.get("source_url"))[:2000])
     return {name: value for name, value in facts.items() if value}
+
+
+def _date(text: str) -> str | None:
+    spelling = re.sub(r"[-/.,\s]+", " ", re.sub(r"[T ]\d\d?:\d\d.*", "", text))
+    dates = set()
+    for form in _DATE_FORMS if text else ():
+        with suppress(ValueError):
+            dates.add(datetime.strptime(spelling, form).date().isoformat())
+    if text and len(dates) != 1:
+        log.warning("The date %r is left out, as it is not certain. Write YYYY-MM-DD.", text[:40])
+    return dates.pop() if len(dates) == 1 else None
 
 
 def _page_address(url: str) -> str | None:

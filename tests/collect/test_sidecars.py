@@ -179,3 +179,20 @@ def test_imported_subtitles_join_the_record_of_their_video(tmp_path, earlier):
     if earlier == "run":
         assert (record.source.kind, record.state, record.fingerprint) == ("file", "rejected", "f")
         assert workspace.exists(paths.video(source.id, paths.STREAMING))
+
+
+@pytest.mark.parametrize(
+    ("typed", "date"),
+    [
+        *(
+            (typed, "2024-03-15")
+            for typed in ("20240315", "2024-03-15T09:30:00Z", "15.03.2024", "Mar 15 2024")
+        ),
+        ("03/04/2024", None),
+    ],
+)
+def test_a_date_is_read_or_named(tmp_path, caplog, typed, date):
+    files(tmp_path, "a.mp4")
+    files(tmp_path, "list.csv", content=f"path,published\na.mp4,{typed}\n")
+    assert sources(tmp_path / "list.csv")[0].published == date
+    assert (typed in caplog.text) == (date is None)

@@ -108,3 +108,12 @@ def test_an_id_that_the_set_repeats_never_marks_the_wrong_question(tmp_path):
 def test_a_set_is_not_taken_for_its_own_predictions(tmp_path, results):
     with pytest.raises(UsageError, match="has no predictions"):
         outcomes(saved(tmp_path / "set.json", [ASKED | {"id": 1}]), saved(tmp_path / "results.json", results))
+
+
+def test_ids_and_wordings_as_spreadsheets_save_them(tmp_path):
+    table = "Video, QID, Question, Answer, A0, A1\n11.0,0.0,who is it,1,x,y\n12,0,why so,0,x,y\n"
+    results = "video,qid,question,prediction\n11,0.0,,B\n,,why\u00a0so,A\n"
+    assert (
+        outcomes(saved(tmp_path / "val.csv", table), saved(tmp_path / "results.csv", results))
+        == ["right"] * 2
+    )
