@@ -1,5 +1,24 @@
-"""The Python API. docs/api.md has examples."""
+"""The Python API: a function for each command that works on data. docs/api.md has examples.
 
-from .jobs import export, resume, run, status
+Heavy libraries load only in the call that needs them.
+"""
 
-__all__ = ["export", "resume", "run", "status"]
+from .data import doctor, estimate, export, import_annotations, probe, status
+from .runs import collect, pilot, resume, run, stream
+from .scoring import audit, evaluate
+
+__all__ = [
+    "audit",
+    "collect",
+    "doctor",
+    "estimate",
+    "evaluate",
+    "export",
+    "import_annotations",
+    "pilot",
+    "probe",
+    "resume",
+    "run",
+    "status",
+    "stream",
+]

@@ -27,20 +27,15 @@ def command(call: Invocation, file: str) -> int:
 
     FILE is one of our exports, a benchmark's own file, or a table with question, options and answer.
     """
-    from ..corpus.scoring.audit import audit
-    from ..corpus.scoring.question_sets import read_question_set
+    from .. import api
 
     # A judge that is only in the config or the environment is there for `run`, and would cost money here.
     context = click.get_current_context()
     named = [*context.meta.get("flags", {}), *context.params["pairs"]]
-    if any(name.lower().startswith("models") for name in named):
-        from ..api.evaluation import audit_with_judge
-
-        report, status = audit_with_judge(file, call.workspace, call.settings)
-    else:
-        report, status = audit(read_question_set(file)), 0
+    judge = any(name.lower().startswith("models") for name in named)
+    report = api.audit(file, call.workspace, call.settings, judge=judge)
     call.show(report, lambda: _describe(report))
-    return status
+    return report.exit_status
 
 
 def _describe(report: "AuditReport") -> str:

@@ -62,7 +62,7 @@ def command(call: Invocation, keyword_file: Path | None) -> int:
 
     Keywords grow from the tags of accepted videos. The next run goes on from this one.
     """
-    from ..api.collecting import collect
+    from .. import api
     from ..schemas.settings.load import changed
     from ..tasks.collect.search.keywords import read_keywords
     from .progress import announce_models, finish, progress_bar
@@ -72,7 +72,7 @@ def command(call: Invocation, keyword_file: Path | None) -> int:
         call.settings = changed(call.settings, {"collect.keywords": [*named, *read_keywords(keyword_file)]})
     announce_models(call)
     with progress_bar() as on_progress:
-        summary = collect(call.workspace, call.settings, on_progress=on_progress)
+        summary = api.collect(call.workspace, call.settings, on_progress=on_progress)
     click.echo(printable("\n".join(_describe(summary.search))))
     return finish(call, summary) if summary.videos or call.as_json else summary.exit_status
 

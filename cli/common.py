@@ -2,13 +2,17 @@
 
 import functools
 import json
+import os
+import shlex
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import click
+
+from ..schemas.extensions import BACKENDS
 
 if TYPE_CHECKING:
     from ..schemas.settings import Settings
@@ -36,6 +40,10 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
+def workspace_flag(workspace: str) -> str:
+    return "" if workspace == "./workspace" else f" -w {shlex.quote(workspace)}"
+
+
 def table(rows: list[list[Any]], indent: str = "  ") -> str:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -55,7 +63,7 @@ def setting_option(*flags: str, setting: str, **attributes: Any) -> Callable[[Co
 models_option = setting_option(
     "--models",
     setting="models.preset",
-    type=click.Choice(["gemini", "local", "openai"], case_sensitive=False),
+    type=click.Choice(BACKENDS.names(), case_sensitive=False),
     help="Default: the workspace's choice, else gemini if there is a key, else local.",
 )
 budget_option = setting_option(
@@ -66,6 +74,11 @@ until_option = setting_option(
     setting="until",
     type=click.Choice(["filter", "script", "qa"], case_sensitive=False),
     help="Stop after this stage.",
+)
+redo_option = click.option(
+    "--redo",
+    is_flag=True,
+    help="Also redo finished videos, as after an upgrade. Changed requests are paid for.",
 )
 filter_option = setting_option(
     "--filter/--no-filter",
@@ -104,12 +117,28 @@ def common_options(function: Command) -> Command:
             with redirect_stdout(sys.stderr if as_json else sys.stdout):
                 status = function(call, **own)
         except Stopped as stopped:
-            from .stopping import exit_stopped
-
-            exit_stopped(context.info_name, workspace, stopped.exit_status)
+            _exit_stopped(context, workspace, stopped.exit_status)
         except (CluereelError, OSError) as error:
             click.echo(printable(f"Error: {error}"), err=True)
             status = 2 if isinstance(error, UsageError) else 3 if isinstance(error, Paused) else 1
         context.exit(status or 0)
 
     return wrapper
+
+
+def _exit_stopped(context: click.Context, workspace: str, status: int) -> NoReturn:
+    """After Ctrl-C or SIGTERM. `resume` knows only of the main job's unfinished videos."""
+    import psutil
+
+    name, given = context.info_name, context.params
+    resumable = name in ("collect", "resume") or (
+        name in ("run", "stream") and given["sources"] and not given["redo"]
+    )
+    advice = f"cluereel resume{workspace_flag(workspace)}" if resumable else "run the same command again."
+    click.echo(f"\nStopped. What was finished is kept. To go on: {advice}", err=True)
+    sys.stdout.flush()
+    # An ordinary exit would wait for the decodes and local models at work, whose results nobody wants.
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
+    os._exit(status)

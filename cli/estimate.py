@@ -32,9 +32,9 @@ def command(call: Invocation, sources: tuple[str, ...]) -> int:
 
     It needs no key, downloads no video and spends nothing.
     """
-    from ..tasks.estimate.forecast import estimate
+    from .. import api
 
-    result = estimate(sources, call.workspace, call.settings)
+    result = api.estimate(sources, call.workspace, call.settings)
     call.show(result, lambda: _describe(result))
     return 1 if result.unreadable else 0
 

@@ -1,7 +1,5 @@
 """`cluereel eval`."""
 
-import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
@@ -11,8 +9,6 @@ from .common import Invocation, budget_option, common_options, models_option, se
 
 if TYPE_CHECKING:
     from ..schemas.evaluation import EvalReport, Score, Share
-
-PROGRESS_EVERY_S = 10
 
 
 @click.command()
@@ -55,32 +51,16 @@ def command(
 
     Run it again to go on where it stopped: no reply is paid for twice.
     """
-    from ..api.evaluation import evaluate
+    from .. import api
+    from .progress import progress_bar
 
-    report = evaluate(
-        file,
-        workspace=call.workspace,
-        settings=call.settings,
-        model=model,
-        predictions=predictions,
-        compare=compare,
-        out=out,
-        on_progress=_progress_lines(),
-    )
+    with progress_bar() as on_progress:
+        given = {"predictions": predictions, "compare": compare, "out": out}
+        report = api.evaluate(
+            file, call.workspace, call.settings, model=model, on_progress=on_progress, **given
+        )
     call.show(report, lambda: _describe(report))
-    return 0 if predictions else report.exit_status
-
-
-def _progress_lines() -> Callable[[int, int], None]:
-    last_line = time.monotonic()
-
-    def log(done: int, total: int) -> None:
-        nonlocal last_line
-        if time.monotonic() - last_line > PROGRESS_EVERY_S:
-            last_line = time.monotonic()
-            click.echo(f"{done:,} of {total:,} questions", err=True)
-
-    return log
+    return report.exit_status
 
 
 def _describe(report: "EvalReport") -> str:
@@ -110,6 +90,8 @@ def _describe(report: "EvalReport") -> str:
             "No answer, and counted as not right:",
             table([[n, why] for why, n in report.failures.items()]),
         ]
+    if report.exit_status:
+        lines.append("To go on, run the same command again.")
     if report.requests:
         lines.append(f"{report.requests:,} new requests cost ${report.cost_usd:.2f}.")
     return "\n".join([*lines, *report.notes, *(f"Wrote {path}" for path in report.files)]).rstrip()

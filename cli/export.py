@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..corpus.exporters import export
 from ..schemas.extensions import EXPORTERS
 from .common import Invocation, common_options, setting_option, table
 
@@ -40,9 +39,9 @@ if TYPE_CHECKING:
 @common_options
 def command(call: Invocation, format: str, out: str) -> None:
     """Write the accepted questions of finished videos in a trainer's or benchmark's format."""
-    from ..store.workspace import Workspace
+    from .. import api
 
-    summary = export(Workspace.open(call.workspace), call.settings, format, out)
+    summary = api.export(out, call.workspace, call.settings, format=format)
     call.show(summary, lambda: _describe(summary))
 
 

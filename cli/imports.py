@@ -31,9 +31,9 @@ def command(call: Invocation, format: str, path: str, videos: str | None, kind: 
 
     A bad record is reported with its position and the rest are kept; the exit status is then 1.
     """
-    from ..corpus.importers import import_annotations
+    from .. import api
 
-    summary = import_annotations(call.workspace, format, path, videos=videos, kind=kind)
+    summary = api.import_annotations(format, path, call.workspace, videos=videos, kind=kind)
     counts = {"videos": len(summary.videos), "with_video_file": len(summary.with_video_file)}
 
     def text() -> str:

@@ -38,13 +38,13 @@ def command(call: Invocation, sources: tuple[str, ...], specs: tuple[str, ...], 
     \b
     cluereel pilot videos/ --variant direct --variant single:qa.questions_per_request=1
     """
-    from ..api.piloting import pilot
+    from .. import api
     from .progress import announce_models, progress_bar
 
     variants = parse_variants(specs)
     announce_models(call)
     with progress_bar() as on_progress:
-        report = pilot(
+        report = api.pilot(
             sources, call.workspace, call.settings, variants=variants, sample=sample, on_progress=on_progress
         )
     call.show(report, lambda: "\n".join(_describe(report, call.workspace)))
@@ -72,7 +72,7 @@ def _describe(report: "PilotReport", workspace: str) -> Iterator[str]:
     from .progress import describe_videos
 
     # A pilot leaves no records, so `resume` has nothing to take up.
-    yield from (line for line in describe_videos(report.videos, workspace) if "cluereel resume" not in line)
+    yield from describe_videos(report.videos, workspace, "run the same command again.")
     if report.variants:
         yield f"\n{table(_rows(report.variants, report.counts()['done']), indent='')}\n"
         yield "Costs include the script, and count reused replies at their price."
@@ -80,8 +80,6 @@ def _describe(report: "PilotReport", workspace: str) -> Iterator[str]:
     else:
         yield "No video finished under every variant, so there is nothing to compare."
     yield f"This pilot paid for {report.requests} model requests, ${report.cost_usd:.2f}."
-    if report.counts()["pending"]:
-        yield "Run the same command again to go on from the stored replies."
 
 
 def _rows(results: "list[VariantResult]", videos: int) -> list[list[Any]]:

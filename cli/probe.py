@@ -1,6 +1,5 @@
 """`cluereel probe`: measure and judge video files, with no model, server or workspace."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,16 +25,9 @@ def command(call: Invocation, files: tuple[str, ...], frames: Path | None) -> in
     Language and word density need a transcript, so they are not judged here. Exit status 1 means that a
     file could not be read or judged; a rejection is not a failure.
     """
-    from concurrent.futures import ThreadPoolExecutor
+    from .. import api
 
-    from ..tasks.filter.report import Copies, examine
-
-    reports, copies = [], Copies()
-    with ThreadPoolExecutor(call.settings.run.cpu_workers or os.cpu_count()) as pool:
-        for report, signature in pool.map(lambda file: examine(file, call.settings, frames), files):
-            if call.settings.filter.reject_duplicates:
-                copies.check(report, signature)
-            reports.append(report)
+    reports = api.probe(files, call.settings, frames=frames)
     call.show(reports, lambda: "\n\n".join(map(_describe, reports)))
     return int(any(report.error for report in reports))
 

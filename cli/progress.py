@@ -1,6 +1,5 @@
 """What a run shows: its models, a progress bar, and a closing summary."""
 
-import shlex
 import sys
 import time
 from collections import Counter
@@ -9,10 +8,11 @@ from contextlib import contextmanager
 
 import click
 
-from ..flows.engine.caller import OnProgress
+from ..flows.engine.progress import OnProgress
 from ..schemas.settings import Settings
 from ..schemas.summary import RunSummary, VideoOutcome
-from .common import Invocation, printable
+from ..store import paths
+from .common import Invocation, printable, workspace_flag
 
 MOST_LISTED = 10
 LOG_LINE_EVERY_S = 30
@@ -39,7 +39,7 @@ def progress_bar() -> Iterator[OnProgress]:
         def log(summary: RunSummary) -> None:
             nonlocal logged_at, logged
             if summary.found and time.monotonic() - logged_at > LOG_LINE_EVERY_S:
-                if (line := _progress(summary)) != logged:
+                if (line := summary.headline()) != logged:
                     click.echo(line, err=True)
                 logged_at, logged = time.monotonic(), line
 
@@ -52,17 +52,17 @@ def progress_bar() -> Iterator[OnProgress]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         row = bar.add_task("starting", total=None)
         yield lambda s: bar.update(
-            row, description=_progress(s), completed=len(s.videos), total=s.found or None
+            row, description=s.headline(), completed=len(s.videos), total=s.found or None
         )
 
 
-def finish(call: Invocation, summary: RunSummary) -> int:
+def finish(call: Invocation, summary: RunSummary, advice: str = "") -> int:
     """Prints the closing summary and returns the exit status."""
-    call.show(summary, lambda: "\n".join(_closing(call, summary)))
+    call.show(summary, lambda: "\n".join(_closing(call, summary, advice)))
     return summary.exit_status
 
 
-def describe_videos(videos: Sequence[VideoOutcome], workspace: str) -> Iterator[str]:
+def describe_videos(videos: Sequence[VideoOutcome], workspace: str, advice: str = "") -> Iterator[str]:
     """The states, and what stopped each video that is not done."""
     states = Counter(video.state for video in videos)
     yield f"Videos: {len(videos)}" + "".join(f", {count} {state}" for state, count in sorted(states.items()))
@@ -82,14 +82,12 @@ def describe_videos(videos: Sequence[VideoOutcome], workspace: str) -> Iterator[
     for note, count in Counter(note for video in videos for note in video.notes).most_common(MOST_LISTED):
         first = next(video for video in videos if note in video.notes)
         yield f"Note on {_name(first)}{f' and {count - 1} more' * (count > 1)}: {note}"
-    if unchecked := sum(video.unchecked for video in videos):
-        yield f"{unchecked} questions could not be checked, and are held back."
+    if unchecked := [video for video in videos if video.unchecked]:
+        count = sum(video.unchecked for video in unchecked)
+        yield f"{count} questions could not be checked, and are held back."
+        yield from (f"  {_name(video)}: {why}" for video in unchecked[:MOST_LISTED] for why in video.reasons)
     if states["failed"] or states["pending"] or unchecked:
-        yield f"To go on: cluereel resume{workspace_flag(workspace)}"
-
-
-def workspace_flag(workspace: str) -> str:
-    return "" if workspace == "./workspace" else f" -w {shlex.quote(workspace)}"
+        yield f"To go on: {advice or f'cluereel resume{workspace_flag(workspace)}'}"
 
 
 def _grouped(videos: Iterator[VideoOutcome]) -> dict[str | None, list[VideoOutcome]]:
@@ -103,24 +101,20 @@ def _name(video: VideoOutcome) -> str:
     return f"{video.source if '://' in video.source else video.source.rpartition('/')[2]} ({video.id})"
 
 
-def _progress(summary: RunSummary) -> str:
-    videos = f"{len(summary.videos)}/{summary.found} videos"
-    return f"{videos}, {summary.questions} questions, ${summary.cost_usd:.2f}"
-
-
-def _closing(call: Invocation, summary: RunSummary) -> Iterator[str]:
+def _closing(call: Invocation, summary: RunSummary, advice: str) -> Iterator[str]:
     if not summary.videos:
         yield "Nothing to do."
         return
-    yield from describe_videos(summary.videos, call.workspace)
+    yield from describe_videos(summary.videos, call.workspace, advice)
     if summary.already_finished:
         yield f"Already finished, and skipped: {summary.already_finished}"
     yield f"Questions: {summary.questions}"
     yield f"This run: {summary.requests} model requests, ${summary.cost_usd:.2f}"
     done = [video for video in summary.videos if video.state == "done"]
     if done and call.settings.until != "filter":
-        folder = f"{call.workspace.rstrip('/')}/videos/{done[0].id if len(done) == 1 else '<id>'}"
-        yield f"Results: {folder}/ (script.md{', questions.json' * (call.settings.until == 'qa')})"
+        folder = f"{call.workspace.rstrip('/')}/{paths.video(done[0].id if len(done) == 1 else '<id>')}"
+        files = [paths.SCRIPT_MARKDOWN, *[paths.QUESTIONS] * (call.settings.until == "qa")]
+        yield f"Results: {folder}/ ({', '.join(files)})"
         yield f"Next: cluereel export --format jsonl --out dataset{workspace_flag(call.workspace)}"
         yield from _composer_limits(call.workspace, call.settings)
 
@@ -132,7 +126,7 @@ def _composer_limits(workspace: str, given: Settings) -> Iterator[str]:
     from ..tasks.setup.start import roles_used, with_models
 
     settings = with_models(Workspace(workspace), given)
-    if settings.until != "qa" or roles_used(settings)["write"].backend != "local":
+    if settings.until != "qa" or roles_used(settings)["write"].can.follows_prompts:
         return
     left_out = [name for name in load_task_types(settings.prompts.dir) if name not in COMPOSED_TASKS]
     yield ""

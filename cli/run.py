@@ -2,7 +2,15 @@
 
 import click
 
-from .common import Invocation, budget_option, common_options, filter_option, models_option, until_option
+from .common import (
+    Invocation,
+    budget_option,
+    common_options,
+    filter_option,
+    models_option,
+    redo_option,
+    until_option,
+)
 
 
 @click.command("run")
@@ -10,18 +18,19 @@ from .common import Invocation, budget_option, common_options, filter_option, mo
 @models_option
 @until_option
 @filter_option
+@redo_option
 @budget_option
 @common_options
-def command(call: Invocation, sources: tuple[str, ...]) -> int:
+def command(call: Invocation, sources: tuple[str, ...], redo: bool) -> int:
     """Turn videos into scripts and checked questions.
 
     A source is a file, folder, URL, playlist, s3:// prefix or list file (txt, csv, jsonl).
-    Running it again pays only for what has changed.
+    Running it again pays only for what your settings change. An upgrade redoes nothing without --redo.
     """
     from .. import api
     from .progress import announce_models, finish, progress_bar
 
     announce_models(call)
     with progress_bar() as on_progress:
-        summary = api.run(sources, call.workspace, call.settings, on_progress=on_progress)
+        summary = api.run(sources, call.workspace, call.settings, redo=redo, on_progress=on_progress)
     return finish(call, summary)

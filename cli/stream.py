@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .common import Invocation, budget_option, common_options, filter_option, models_option, setting_option
+from .common import (
+    Invocation,
+    budget_option,
+    common_options,
+    filter_option,
+    models_option,
+    redo_option,
+    setting_option,
+    workspace_flag,
+)
 
 if TYPE_CHECKING:
     from ..schemas.stream_summary import StreamSummary
@@ -30,9 +39,10 @@ if TYPE_CHECKING:
 )
 @models_option
 @filter_option
+@redo_option
 @budget_option
 @common_options
-def command(call: Invocation, sources: tuple[str, ...]) -> int:
+def command(call: Invocation, sources: tuple[str, ...], redo: bool) -> int:
     """Make questions and dialogues for models that watch a live stream.
 
     With SOURCES, their scripts are written first. Without, it works on every script and imported label set
@@ -48,10 +58,9 @@ def command(call: Invocation, sources: tuple[str, ...]) -> int:
       videollm-online   narration and standing queries; also from labels alone
     """
     from .. import api
-    from ..api.streaming import stream
     from ..schemas.errors import UsageError
     from ..tasks.stream.definitions import has_writer
-    from ..tasks.stream.start import with_recipes
+    from ..tasks.stream.passes import with_recipes
     from .progress import announce_models, finish, progress_bar
 
     call.settings = with_recipes(call.workspace, call.settings)
@@ -61,11 +70,11 @@ def command(call: Invocation, sources: tuple[str, ...]) -> int:
         click.echo("Models: none. Without a writer, only what follows from labels is made.")
     if sources:
         with progress_bar() as on_progress:
-            ran = api.run(sources, call.workspace, call.settings, on_progress=on_progress)
+            ran = api.run(sources, call.workspace, call.settings, redo=redo, on_progress=on_progress)
         return finish(call, ran)
 
     with progress_bar() as on_progress:
-        summary = stream(call.workspace, call.settings, on_progress=on_progress)
+        summary = api.stream(call.workspace, call.settings, redo=redo, on_progress=on_progress)
     if not (summary.videos or summary.failed or summary.paused):
         raise UsageError("The workspace has no script and no labels. Name a video, or use `cluereel import`.")
     refusals = [recipe.refusals for recipe in summary.recipes.values()]
@@ -82,7 +91,7 @@ def _refusals(summary: "StreamSummary") -> Iterator[str]:
 
 
 def _closing(summary: "StreamSummary", workspace: str) -> Iterator[str]:
-    from .progress import MOST_LISTED, workspace_flag
+    from .progress import MOST_LISTED
 
     def listed(counts: Counter[str]) -> str:
         return ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
@@ -100,6 +109,8 @@ def _closing(summary: "StreamSummary", workspace: str) -> Iterator[str]:
         if recipe.untimed:
             yield f"{name}: {recipe.untimed:,} have no time: import with --videos, or mark them in `review`"
     yield from _refusals(summary)
+    if kept := summary.from_earlier_release:
+        yield f"Kept as an earlier release made them, for {kept:,} videos. --redo pays to make them anew."
     for video_id, why in list(summary.failed.items())[:MOST_LISTED]:
         yield f"Failed: {video_id}: {why}"
     if summary.paused:

@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from prefect import State, flow, get_run_logger
-from prefect.states import Cancelled, Failed
 
 from ..schemas.collection import CollectSummary
 from ..schemas.settings.load import changed, load_settings
-from ..schemas.summary import RunSummary
 from ..tasks.collect.search.discovery import Discovery
 from ..tasks.setup.start import prepare_run
-from .run import concluded, run_sources
+from .engine.flow_run import concluded, this_attempt
+from .run import run_sources
 
 
 @flow(name="cluereel-collect", persist_result=False)
@@ -23,7 +22,7 @@ async def collect_videos(
     budget_usd: float | None = None,
     keywords: Sequence[str] = (),
     settings: Mapping[str, Any] = {},
-) -> State[RunSummary]:
+) -> State[CollectSummary]:
     """Search by keywords, filter, and turn the accepted videos into scripts and checked questions.
 
     Args:
@@ -40,24 +39,14 @@ async def collect_videos(
         "collect.target_questions": target_questions,
         "collect.keywords": [*keywords] or None,
         "spend.budget_usd": budget_usd,
-        "spend.tier": given.spend.tier
-        or "flex",  # Nobody waits for a night's run, and flex is half the price.
+        # Nobody waits for a night's run, and flex is half the price.
+        "spend.tier": given.spend.tier or "flex",
     }
     given = changed(given, {name: value for name, value in form.items() if value is not None})
     opened, resolved = prepare_run(workspace, given)
-    discovery = await asyncio.to_thread(Discovery, opened, resolved)
+    discovery = await asyncio.to_thread(Discovery, opened, resolved, (await this_attempt()).flow_run)
     run = await run_sources(opened, resolved, discovery.sources(), on_finished=discovery.finished)
     summary = await asyncio.to_thread(discovery.summary, run)
-    return _concluded(summary)
-
-
-def _concluded(summary: CollectSummary) -> State[RunSummary]:
-    search, state = summary.search, concluded(summary)
-    get_run_logger().info(
-        "%s %d searches, %d new keywords.", search.message, search.searches, len(search.learnt_keywords)
-    )
-    if search.stopped_by == "search_failed":
-        return Failed(message=search.message, data=summary)
-    if search.stopped_by == "paused" and state.is_completed():
-        return Cancelled(name="Waiting", message=search.message, data=summary)
-    return state
+    search = summary.search
+    get_run_logger().info("%d searches, %d new keywords.", search.searches, len(search.learnt_keywords))
+    return concluded(summary, summary, search.message)

@@ -1,75 +1,69 @@
-"""Scores a model: one task a video."""
+"""Scores a model, or has a judge answer a set blind: one task a video."""
 
 import asyncio
-from collections import defaultdict
 from typing import Any
 
 from prefect import State, flow
-from prefect.states import Cancelled, Completed, Failed
 
-from ..corpus.scoring.eval_sets import by_video
-from ..schemas.evaluation import Prediction, Question
-from ..schemas.settings.load import load_settings
-from ..store.workspace import Workspace
-from ..tasks.evaluate.answer import answer_video
-from ..tasks.evaluate.grade import grade_video
-from ..tasks.evaluate.sitting import sitting
-from ..tasks.job import together
-from ..tasks.runtime import open_runtime
-from .engine.stage import as_task, ended_by
+from ..corpus.scoring.audit import audit
+from ..corpus.scoring.question_sets import read_question_set
+from ..corpus.scoring.report import score
+from ..models.catalog import binding_for
+from ..schemas.evaluation import AuditReport, EvalReport
+from ..schemas.settings.load import changed, load_settings
+from ..tasks.evaluate.evaluation import Evaluation
+from ..tasks.setup.start import prepare_run
+from .engine.flow_run import concluded, schedule
 
 
-@flow(name="cluereel-eval", flow_run_name="eval {question_set}", persist_result=False)
-async def evaluate_model(question_set: str, workspace: str, settings: dict[str, Any]) -> State[int]:
-    """Put a question set to a model. Started by `cluereel eval`, which hands it the questions."""
-    work, resolved = sitting.get(), load_settings(overrides=settings)
-    given: defaultdict[str, list[Prediction]] = defaultdict(list)
-    for prediction in (*work.predictions, *work.compared):
-        given[prediction.id].append(prediction)
-    videos = by_video(work.questions)
-    answers: dict[int, list[Prediction]] = {}
-    room = asyncio.Semaphore(resolved.run.videos_in_flight)
-    errors: list[Exception] = []
+@flow(name="cluereel-eval", persist_result=False)
+async def evaluate_model(
+    file: str | None = None,
+    workspace: str = "./workspace",
+    settings: dict[str, Any] | None = None,
+    predictions: str | None = None,
+    compare: str | None = None,
+    out: str | None = None,
+) -> State[EvalReport]:
+    """Put a question set to the models of the roles `see` and `hear`.
 
-    async def sit(number: int, questions: list[Question]) -> State[int]:
-        try:
-            fresh = [] if work.predictions else await answer_video(runtime, questions, work.folders)
-            marked = [*fresh, *(prediction for q in questions for prediction in given[q.id])]
-            await grade_video(runtime, questions, marked)
-        except Exception as error:  # Not the video's fault, such as a wrong key: it ends the run.
-            errors.append(error)
-            return ended_by(error)
-        answers[number] = fresh
-        if work.on_progress:
-            work.on_progress(sum(len(videos[done]) for done in answers), len(work.questions))
-        return _state(marked)
-
-    async def turn(number: int) -> None:
-        async with room:
-            if not errors:
-                await as_task("eval", f"eval · video {number + 1}", [], lambda: sit(number, videos[number]))
-
-    def waiting(number: int) -> bool:
-        marked = [*answers[number], *(prediction for q in videos[number] for prediction in given[q.id])]
-        return any(prediction.deferred for prediction in marked)
-
-    async with open_runtime(Workspace.open(workspace), resolved) as runtime:
-        left = list(range(len(videos)))
-        while left:
-            await together(map(turn, left))
-            if errors:
-                raise errors[0]
-            left = list(filter(waiting, left))
-            if left and not await runtime.dispatcher.settle_deferred():
-                break
-    work.cost_usd, work.requests = runtime.dispatcher.spent_usd, runtime.dispatcher.requests
-    work.predictions = work.predictions or [p for number in sorted(answers) for p in answers[number]]
-    return _state(work.predictions)
+    Args:
+        file: A benchmark or an export. Empty, the workspace's own questions.
+        workspace: The folder or s3:// prefix that stores the replies.
+        settings: Settings by dotted name, such as {"eval.modes": ["blind"]}.
+        predictions: Answers to score in place of a model's.
+        compare: Another model's predictions.
+        out: The folder for the report. Empty, evals/ in the workspace.
+    """
+    opened, resolved = prepare_run(workspace, load_settings(overrides=settings), remember=False)
+    evaluation = await asyncio.to_thread(Evaluation, file, workspace, resolved, predictions, compare)
+    evaluation.check_prices()
+    run = await schedule(opened, resolved, evaluation.videos(), evaluation.perform)
+    return concluded(await asyncio.to_thread(evaluation.report, run, out), run)
 
 
-def _state(predictions: list[Prediction]) -> State[int]:
-    outcomes = [prediction.outcome for prediction in predictions]
-    message = ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in sorted(set(outcomes)))
-    if "pending" in outcomes:
-        return Cancelled(name="Waiting", message=message, data=len(outcomes))
-    return (Failed if "failed" in outcomes else Completed)(message=message, data=len(outcomes))
+@flow(name="cluereel-audit", persist_result=False)
+async def audit_with_judge(
+    file: str, workspace: str = "./workspace", settings: dict[str, Any] | None = None
+) -> State[AuditReport]:
+    """Report a multiple-choice file's shortcuts, with the judge's accuracy when it is shown no video.
+
+    Args:
+        file: A benchmark or an export.
+        workspace: The folder or s3:// prefix that stores the replies.
+        settings: Settings by dotted name, such as {"models.judge.backend": "gemini"}.
+    """
+    opened, resolved = prepare_run(workspace, load_settings(overrides=settings), remember=False)
+    judge = binding_for(resolved.models, "judge")
+    resolved = changed(resolved, {"eval.modes": ["blind"], "models.see": judge.model_dump()})
+    evaluation = await asyncio.to_thread(Evaluation, file, workspace, resolved, multiple_choice_only=True)
+    evaluation.check_prices()
+    run = await schedule(opened, resolved, evaluation.videos(), evaluation.perform)
+    answers, name = evaluation.predictions(run), str(judge.name).rpartition("/")[2]
+    scored = score(evaluation.found, name, answers)
+    report = audit(read_question_set(file), {answer.id: answer.outcome == "right" for answer in answers})
+    report.judge, report.exit_status = name, scored.exit_status
+    report.notes += [
+        f"{n} questions count as wrong for the judge: {why}" for why, n in scored.failures.items()
+    ]
+    return concluded(report, run)

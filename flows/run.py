@@ -5,25 +5,31 @@ from collections.abc import AsyncIterable, Iterable, Mapping, Sequence
 from typing import Any
 
 from prefect import State, flow
-from prefect.context import FlowRunContext
-from prefect.states import Cancelled, Completed, Failed
 
+from ..schemas.errors import Rejected
 from ..schemas.settings import Settings
 from ..schemas.settings.load import changed, load_settings
 from ..schemas.summary import RunSummary
 from ..schemas.video import Source
+from ..store import paths
+from ..store.source_lists import unpacked
 from ..store.workspace import Workspace
+from ..tasks.collect.fetch import discard
 from ..tasks.collect.sources.resolve import resolve_sources
+from ..tasks.job import Job
+from ..tasks.setup.fingerprints import fingerprints
 from ..tasks.setup.resuming import unfinished
-from ..tasks.setup.start import prepare_run, register_setup, require_usable
-from .engine.caller import caller
-from .engine.scheduler import OnFinished, fulfil, in_background
-from .engine.worker import Order
+from ..tasks.setup.start import prepare_run, require_usable
+from ..tasks.work import PipelineWork
+from .engine.flow_run import concluded, schedule, this_attempt
+from .engine.progress import caller
+from .engine.scheduler import OnFinished, in_background
+from .video import process_video
 
 
 @flow(name="cluereel-run", persist_result=False)
 async def run_videos(
-    sources: list[str], workspace: str = "./workspace", settings: Mapping[str, Any] = {}
+    sources: list[str], workspace: str = "./workspace", settings: Mapping[str, Any] = {}, redo: bool = False
 ) -> State[RunSummary]:
     """Turn videos into scripts and checked questions.
 
@@ -31,10 +37,11 @@ async def run_videos(
         sources: Files, folders, URLs, playlists, s3:// prefixes or list files.
         workspace: The folder or s3:// prefix that holds the results.
         settings: Settings by dotted name, such as {"qa.per_video": 30}.
+        redo: Also run the finished videos again, paying for the requests that have changed.
     """
-    opened, resolved = prepare_run(workspace, _given(settings))
-    found = caller().sources or resolve_sources(sources, opened, resolved)
-    return concluded(await run_sources(opened, resolved, found))
+    opened, resolved = prepare_run(workspace, await _given(settings))
+    summary = await run_sources(opened, resolved, await listed(sources, opened, resolved), redo=redo)
+    return concluded(summary, summary)
 
 
 @flow(name="cluereel-resume", persist_result=False)
@@ -54,20 +61,18 @@ async def resume_videos(
         budget_usd: The most that this run may spend. Empty, $10.
         settings: Settings by dotted name, which win over those each video was begun with.
     """
-    opened, given = Workspace.open(workspace), _given(settings, budget_usd)
-    groups = await asyncio.to_thread(unfinished, opened, given, ids, causes)
-    orders = []
-    for begun_with, sources in groups:
+    opened, given = Workspace.open(workspace), await _given(settings, budget_usd)
+    videos = await asyncio.to_thread(unfinished, opened, given, ids, causes, (await this_attempt()).flow_run)
+    for begun_with in {work.fingerprints.current: work.settings for work in videos}.values():
         require_usable(begun_with)
-        fingerprint = register_setup(opened, begun_with)
-        orders += [Order(source, begun_with, fingerprint, retry=True) for source in sources]
-    served = groups[0][0] if groups else given
+    served = videos[0].settings if videos else given
     # The rest of a Batch run or a collection must not cost twice as much for having been paused.
-    if not served.spend.tier and opened.names("batches"):
+    if not served.spend.tier and opened.names(paths.BATCHES):
         served = changed(served, {"spend.tier": "batch"})
-    if not served.spend.tier and any(order.source.keyword for order in orders):
+    if not served.spend.tier and any(work.source.keyword for work in videos):
         served = changed(served, {"spend.tier": "flex"})
-    return concluded(await fulfil(opened, served, in_background(orders)))
+    summary = await schedule(opened, served, videos, _process, resumable=True)
+    return concluded(summary, summary)
 
 
 async def run_sources(
@@ -75,29 +80,36 @@ async def run_sources(
     settings: Settings,
     sources: Iterable[Source] | AsyncIterable[Source],
     *,
+    redo: bool = False,
     on_finished: OnFinished | None = None,
 ) -> RunSummary:
-    """The body of any flow that processes videos. `on_finished` hears once of every source."""
-    fingerprint = register_setup(workspace, settings)
-    orders = (Order(source, settings, fingerprint) async for source in in_background(sources))
-    return await fulfil(workspace, settings, orders, on_finished)
+    """The main job on these videos, inside any flow. Retry in the UI resumes the failed ones."""
+    attempt, names = await this_attempt(), fingerprints(workspace, settings, register=True)
+    videos = (
+        PipelineWork(source, settings, names, attempt.flow_run, redo=redo, new_round=attempt.retries > 0)
+        async for source in in_background(sources)
+    )
+    return await schedule(workspace, settings, videos, _process, on_finished=on_finished, resumable=True)
 
 
-def concluded(summary: RunSummary) -> State[RunSummary]:
-    """A run with failed or waiting videos must not look green."""
-    counts = summary.counts()
-    states = ", ".join(f"{count} {state}" for state, count in counts.items()) or "Nothing to do"
-    message = f"{states}; {summary.questions} questions; ${summary.cost_usd:.2f}"
-    if counts["failed"]:
-        return Failed(message=message, data=summary)
-    if counts["pending"]:
-        return Cancelled(name="Waiting", message=message, data=summary)
-    return Completed(message=message, data=summary)
+async def listed(sources: list[str], workspace: Workspace, settings: Settings) -> Iterable[Source]:
+    """The videos that a flow's `sources` name."""
+    if (known := caller.get()) and known.listed is not None:
+        return known.listed
+    return await asyncio.to_thread(resolve_sources, unpacked(workspace, sources), workspace, settings)
 
 
-def _given(overrides: Mapping[str, Any], budget_usd: float | None = None) -> Settings:
-    settings, context = load_settings(overrides=overrides), FlowRunContext.get()
+async def _process(job: Job) -> None:
+    try:
+        await process_video(job)
+    except Rejected:
+        await discard(job)
+        raise
+
+
+async def _given(overrides: Mapping[str, Any], budget_usd: float | None = None) -> Settings:
+    settings = load_settings(overrides=overrides)
     # Nobody waits for a scheduled run, and flex is half the price.
-    if context and context.flow_run and context.flow_run.auto_scheduled and not settings.spend.tier:
+    if (await this_attempt()).scheduled and not settings.spend.tier:
         settings = changed(settings, {"spend.tier": "flex"})
     return settings if budget_usd is None else changed(settings, {"spend.budget_usd": budget_usd})

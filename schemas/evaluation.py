@@ -60,7 +60,6 @@ class Prediction(BaseModel):
     def stopped_by(self, error: CausedError) -> Self:
         self.outcome = "pending" if isinstance(error, Paused) else "failed"
         self.deferred = isinstance(error, Deferred)
-        # The usual advice is `cluereel resume`, which knows nothing of evaluations.
         self.detail = (
             "The budget is used up. Run the same command again." if error.cause == "budget" else str(error)
         )
@@ -113,9 +112,13 @@ class EvalReport(Group):
     cost_usd: float = 0
     requests: int = 0
     files: list[str] = []
+    # Of grading the user's own predictions, where a missing answer is no work left undone.
+    grading_status: int | None = Field(default=None, exclude=True)
 
     @property
     def exit_status(self) -> int:
+        if self.grading_status is not None:
+            return self.grading_status
         scores = self.modes.values()
         return 3 if any(score.pending for score in scores) else int(any(score.failed for score in scores))
 
@@ -143,3 +146,4 @@ class AuditReport(Shortcuts):
     open_questions: int = 0
     unreadable_rows: int = 0
     notes: list[str] = []
+    exit_status: int = Field(default=0, exclude=True)  # Not 0 if the judge left questions unanswered.

@@ -28,6 +28,7 @@ class StreamSummary(BaseModel):
     recipes: dict[str, RecipeSummary] = {}
     responses: int = 0
     narrated: int = 0
+    from_earlier_release: int = 0  # Videos whose items were kept as an earlier release made them.
     failed: dict[str, str] = {}  # Why, by video.
     paused: dict[str, str] = {}
     cost_usd: float = 0.0

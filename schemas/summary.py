@@ -28,13 +28,13 @@ class VideoOutcome(BaseModel):
             source=record.source.location,
             state=record.state,
             reasons=record.reasons,
-            cause=record.cause,
+            cause=record.cause if record.state == "pending" else record.open_cause,
             stage=record.stage,
             details=[verdict.describe() for verdict in record.verdicts if verdict.outcome == "reject"],
             notes=record.notes,
             questions=record.funnel.accepted * done,
             streaming_questions=record.streaming_funnel.accepted * done,
-            unchecked=(record.funnel.errors + record.streaming_funnel.errors) * done,
+            unchecked=record.unchecked,
         )
 
 
@@ -53,6 +53,18 @@ class RunSummary(BaseModel):
         return Counter(video.state for video in self.videos)
 
     @property
+    def failures(self) -> int:
+        """The videos that failed, or have questions that could not be checked."""
+        return sum(video.state == "failed" or video.unchecked > 0 for video in self.videos)
+
+    @property
     def exit_status(self) -> int:
-        counts = self.counts()
-        return 3 if counts["pending"] else 1 if counts["failed"] else 0
+        return 3 if self.counts()["pending"] else 1 if self.failures else 0
+
+    def headline(self) -> str:
+        """Such as "3 of 5 videos: 2 done, 1 failed; 40 questions; $0.31"."""
+        states = ", ".join(f"{count:,} {state}" for state, count in sorted(self.counts().items()))
+        videos = f"{len(self.videos):,} of {self.found:,} videos" + f": {states}" * bool(states)
+        unchecked = sum(video.unchecked for video in self.videos)
+        questions = f"{self.questions:,} questions" + f", {unchecked:,} unchecked" * bool(unchecked)
+        return f"{videos}; {questions}; ${self.cost_usd:.2f}"

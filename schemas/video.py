@@ -9,6 +9,7 @@ from .questions import Funnel, Split
 from .verdict import Verdict
 
 State = Literal["pending", "done", "rejected", "failed"]
+UNCHECKED = "unchecked"  # The cause of a video that is done but for questions which the judge did not answer.
 
 
 class Source(BaseModel):
@@ -45,13 +46,32 @@ class VideoRecord(BaseModel):
     streaming_funnel: Funnel = Funnel()
     fingerprint: str = ""  # Names the stored settings that it was last run with.
     retries: int = 0  # How often `resume` has taken it up after a failure.
+    pass_retries: dict[str, int] = {}  # How often a further pass over it has failed, by the pass's name.
+    flow_run: str = ""  # The Prefect run that last took it up, whose Retry and Resume go on with it.
+    streamed_by: str = ""  # The release whose prompts made its streaming items.
 
     @property
     def id(self) -> str:
         return self.source.id
 
     @property
+    def unchecked(self) -> int:
+        """The items of a finished video for which a check could not run."""
+        return self.funnel.errors + self.streaming_funnel.errors if self.state == "done" else 0
+
+    @property
+    def has_failures(self) -> bool:
+        return self.state == "failed" or self.unchecked > 0
+
+    @property
+    def open_cause(self) -> str | None:
+        """Why work on it is left, as `resume --cause` names it. None if there is none."""
+        if self.state in ("pending", "failed"):
+            return self.cause or "unfinished"
+        return UNCHECKED if self.unchecked else None
+
+    @property
     def reasons(self) -> list[str]:
         if self.state == "rejected":
             return list(dict.fromkeys(v.check for v in self.verdicts if v.outcome == "reject"))
-        return [self.message] if self.message else []
+        return [self.message] if self.message and self.open_cause else []

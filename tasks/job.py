@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -45,6 +45,7 @@ class Job:
     runtime: Runtime
     settings: Settings
     record: VideoRecord
+    extra_rounds: int = field(default=0, kw_only=True)  # Of attempts, beside the record's `retries`.
 
     @property
     def video_id(self) -> str:
@@ -121,8 +122,9 @@ class Job:
         parsed: Model | None = None
         binding = self.binding(role)
         blocks = cut_offs = 0
+        rounds = 1 + self.record.retries + self.extra_rounds
         # Failed attempts are stored too, so each `resume` of a failed video grants a new round.
-        for attempt in range(attempts * (1 + self.record.retries)):
+        for attempt in range(attempts * rounds):
             correction = [self.prompts.render("retry", faults=faults[:MAX_FAULTS_NAMED])] if faults else []
             room = 2 ** min(cut_offs, 2)
             roomier = binding.model_copy(update={"thinking_tokens": binding.thinking_tokens * room})
@@ -143,7 +145,7 @@ class Job:
             )
             if reply.finish == "blocked":
                 # Innocent videos are blocked at times, so one more try is worth its price. Two are not.
-                if (blocks := blocks + 1) >= 2 * (1 + self.record.retries):
+                if (blocks := blocks + 1) >= 2 * rounds:
                     raise VideoError("blocked", f"{binding.name} blocked {prompt}: {reply.detail}")
                 faults = faults or [f"The request was blocked ({reply.detail})."]
                 continue

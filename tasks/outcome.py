@@ -32,11 +32,7 @@ def as_pause(error: Exception) -> Paused | None:
 
 def record_outcome(record: VideoRecord, error: Exception | None) -> None:
     """Raises what must stop the whole run."""
-    # A stage that was tried again has said everything twice.
     record.notes = list(dict.fromkeys(record.notes))
-    record.verdicts = [
-        verdict for n, verdict in enumerate(record.verdicts) if verdict not in record.verdicts[:n]
-    ]
     error = (error and as_pause(error)) or error
     match error:
         case None:

@@ -15,6 +15,7 @@ from ..schemas.questions import Item, QuestionSet
 from ..schemas.requests import Reply, Request
 from ..schemas.settings import Settings
 from ..schemas.settings.load import changed
+from ..store import paths
 from .job import Job
 from .setup.start import require_usable
 
@@ -58,16 +59,17 @@ class VariantJob(Job):
     """
 
     folder: str
+    variant: str
     costs_usd: dict[str, float] = field(default_factory=dict)  # By request.
     questions: QuestionSet = field(default_factory=QuestionSet)
 
     def path(self, name: str) -> str:
-        return f"{self.folder}/{self.video_id}/{name}"
+        return paths.pilot_result(self.folder, self.variant, self.video_id, name)
 
     async def _reply(self, request: Request) -> Reply:
         reply = await super()._reply(request)
         # An earlier run may have bought it on another tier.
-        tier = self.settings.spend.tier or "standard"
+        tier = (request.binding.can.has_tiers and self.settings.spend.tier) or "standard"
         self.costs_usd[request.key] = price_of(request.binding, request.role).cost_usd(reply.usage, tier)
         return reply
 

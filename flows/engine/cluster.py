@@ -1,7 +1,7 @@
 """Spreads a run's videos over a Ray cluster.
 
 A Ray task occupies a process, and a video mostly waits. So the tasks are long-lived workers, a few to a
-machine, and each draws many videos from a board and runs them as a single process would.
+machine, and each draws many videos from a queue and runs them as a single process would.
 """
 
 import asyncio
@@ -22,9 +22,11 @@ from ...store.claims import Claims
 from ...store.counters import URL_VARIABLE
 from ...store.workspace import Workspace
 from ...tasks.runtime import Runtime, open_runtime
+from ...tasks.work import Perform, Work
 from . import history
-from .ray_queue import Board, Report
-from .worker import Hands, Order, unsaved
+from .ray_queue import WorkerReport, WorkQueue
+from .stage import video_task
+from .worker import LocalWorker
 
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 # Under `uv run`, Ray would upload the working folder and start workers in a new environment made from it.
@@ -46,14 +48,15 @@ KNOCK_S = 15.0
 class Cluster:
     """Connects at the first video that needs work."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, perform: Perform) -> None:
         self._runtime = runtime
+        self._perform = perform
         self._exits = ExitStack()
         self._starting: asyncio.Task[None] | None = None
         self._watching: asyncio.Task[None] | None = None
-        self._board: Any = None
+        self._queue: Any = None
         self._workers: list[Any] = []
-        self._new: list[tuple[str, Order]] = []
+        self._new: list[tuple[str, Work]] = []
         self._open: dict[str, asyncio.Future[VideoRecord | Exception]] = {}
         self._spent = 0.0, 0
         self._broken: Exception | None = None
@@ -62,26 +65,30 @@ class Cluster:
         return self
 
     async def __aexit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        with self._exits:
-            if self._watching:
-                self._watching.cancel()
-                # Workers that are told to go delete their uploads and send their task states first.
-                with suppress(TimeoutError, RayError):
-                    async with asyncio.timeout(CLOSING_S / 10 if error_type else CLOSING_S):
-                        slots = await self._board.close.remote()
-                        await asyncio.gather(*(self._workers[n] for n in slots), return_exceptions=True)
+        with self._exits, suppress(TimeoutError):
+            async with asyncio.timeout(CLOSING_S / 10 if error_type else CLOSING_S):
+                await self.drain()
+
+    async def drain(self, reason: Paused | None = None) -> None:
+        """Ends the workers, which first await their replies, delete uploads and send their states."""
+        if watching := self._watching:
+            self._watching = None
+            with suppress(RayError):
+                slots = await self._queue.close.remote()
+                await asyncio.gather(*(self._workers[n] for n in slots), return_exceptions=True)
+            watching.cancel()
 
     def spent(self) -> tuple[float, int]:
         return self._spent
 
-    async def take_turn(self, order: Order) -> VideoRecord:
+    async def process(self, work: Work) -> VideoRecord:
         self._starting = self._starting or asyncio.create_task(self._start())
         await asyncio.shield(self._starting)
-        if not (ending := self._broken):
+        if not (outcome := self._broken):
             ticket = uuid.uuid4().hex
-            self._new.append((ticket, order))
-            ending = await self._open.setdefault(ticket, asyncio.get_running_loop().create_future())
-        return ending if isinstance(ending, VideoRecord) else unsaved(order, ending)
+            self._new.append((ticket, work))
+            outcome = await self._open.setdefault(ticket, asyncio.get_running_loop().create_future())
+        return outcome if isinstance(outcome, VideoRecord) else work.unstored(outcome)
 
     async def _start(self) -> None:
         settings = self._runtime.settings.run
@@ -98,19 +105,20 @@ class Cluster:
         planned = max(sum(count // cpus for count in cores), 1)
         # With the flow, so that losing any other node costs only the requests in flight there.
         here: Any = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        self._board = ray.remote(num_cpus=0, scheduling_strategy=here)(Board).remote(planned)
+        self._queue = ray.remote(num_cpus=0, scheduling_strategy=here)(WorkQueue).remote(planned)
         common = {
-            "board": self._board,
+            "queue": self._queue,
             "workspace": self._runtime.workspace.location,
             "settings": self._runtime.settings.model_copy(
                 update={"run": settings.model_copy(update={"cpu_workers": settings.cpu_workers or cpus})}
             ).model_dump_json(exclude_unset=True),
+            "perform": self._perform,
             "run_id": self._runtime.run_id,
             "shared_counters": bool(os.environ.get(URL_VARIABLE)),
         }
         with remote_options(num_cpus=cpus, max_retries=10, max_calls=1):
             self._workers = [
-                runner.submit(work, {"slot": n, **common}).wrapped_future for n in range(planned)
+                runner.submit(ray_worker, {"slot": n, **common}).wrapped_future for n in range(planned)
             ]
         self._watching = asyncio.create_task(self._watch())
 
@@ -118,9 +126,9 @@ class Cluster:
         try:
             while True:
                 new, self._new = self._new, []
-                endings, self._spent = await self._board.post.remote(new)
-                for ticket, ending in endings:
-                    self._open.pop(ticket).set_result(ending)
+                outcomes, self._spent = await self._queue.post.remote(new)
+                for ticket, outcome in outcomes:
+                    self._open.pop(ticket).set_result(outcome)
                 await asyncio.sleep(POLL_S)
         except RayTaskError as error:
             broken = cast(Exception, error.cause)
@@ -151,8 +159,8 @@ def _require_shared_services(hosts: set[str]) -> None:
 
 
 @task(name="worker", task_run_name="Ray worker {slot}", cache_policy=NO_CACHE, persist_result=False)
-async def work(
-    slot: int, board: Any, workspace: str, settings: str, run_id: str, shared_counters: bool
+async def ray_worker(
+    slot: int, queue: Any, workspace: str, settings: str, perform: Perform, run_id: str, shared_counters: bool
 ) -> None:
     """Keys and passwords come from the environment of the node, and never travel with the task."""
     try:
@@ -164,28 +172,31 @@ async def work(
             open_runtime(opened, Settings.model_validate_json(settings), run_id) as runtime,
             Claims(opened, run_id) as claims,
         ):
-            await _draw_videos(board, slot, Hands(runtime, claims))
+            await _draw_videos(queue, slot, LocalWorker(runtime, claims, perform, video_task))
     except Exception as error:
-        await board.give_up.remote(slot, type(error).__name__, str(error))
+        await queue.give_up.remote(slot, type(error).__name__, str(error))
         raise
     finally:
         await asyncio.to_thread(history.flush, CLOSING_S / 2)
 
 
-async def _draw_videos(board: Any, slot: int, hands: Hands) -> None:
+async def _draw_videos(queue: Any, slot: int, worker: LocalWorker) -> None:
     name = uuid.uuid4().hex
-    turns: dict[str, asyncio.Task[VideoRecord]] = {}
+    running: dict[str, asyncio.Task[VideoRecord]] = {}
     try:
         while True:
-            ended = [(ticket, turns.pop(ticket).result()) for ticket in [*turns] if turns[ticket].done()]
-            drawn = await board.draw.remote(Report(name, slot, ended, hands.spent()))
+            ended = [
+                (ticket, running.pop(ticket).result()) for ticket in [*running] if running[ticket].done()
+            ]
+            drawn = await queue.draw.remote(WorkerReport(name, slot, ended, worker.spent()))
             if drawn is None:
+                await worker.drain(Paused("interrupted", "The run was stopped."))
                 return
-            for ticket, order in drawn:
-                if ticket not in turns:
-                    turns[ticket] = asyncio.create_task(hands.take_turn(order))
+            for ticket, work in drawn:
+                if ticket not in running:
+                    running[ticket] = asyncio.create_task(worker.process(work))
             await asyncio.sleep(POLL_S)
     finally:
-        for turn in turns.values():
-            turn.cancel()
-        await asyncio.gather(*turns.values(), return_exceptions=True)
+        for each in running.values():
+            each.cancel()
+        await asyncio.gather(*running.values(), return_exceptions=True)

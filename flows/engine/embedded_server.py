@@ -51,12 +51,12 @@ async def serve(port: int) -> None:
 
 async def _recorded() -> None:
     """Stopping drops the task states that the server has received and not yet written."""
-    from prefect.server.utilities.messaging.memory import Topic
+    from prefect.server.utilities.messaging.memory import METRICS
 
-    subscriptions = Topic.by_name("events")._subscriptions
+    # The recorder is the only consumer of a server that lasts for one run.
     for _ in range(100):
         await asyncio.sleep(0.1)
-        if not any(subscription._queue.qsize() for subscription in subscriptions):
+        if METRICS["events"]["consumed"] >= METRICS["events"]["published"]:
             return
 
 

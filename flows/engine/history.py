@@ -1,35 +1,52 @@
 """Keeps what Prefect holds for the run history from growing with the number of videos."""
 
 import asyncio
-import concurrent.futures
 import logging
+import threading
 import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
 from uuid import UUID
 
 from prefect.context import FlowRunContext
+from prefect.events import Event
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.transactions import get_transaction
 
-MOST_UNSENT = 1000
-LOOK_EVERY_S = 0.1
+STAGES_BETWEEN_WAITS = 300
+LOOK_EVERY_S = 0.05
 # Longer than this, the server is probably away, which must not stop the work.
 MOST_WAIT_S = 30.0
 PATIENCE_RETURNS_S = 600.0
+FLUSH_TIMEOUT_S = 30
+FLUSH_TIMEOUT_WHEN_STOPPED_S = 3
 
 
 class Backlog:
     """The task states that are still to be sent. Each holds its whole task in memory."""
 
     def __init__(self) -> None:
-        self._ignore_until = 0.0
+        self._stages = 0
+        self._emptying: threading.Thread | None = None
+        self._began_at = -PATIENCE_RETURNS_S
 
-    async def shrink(self) -> None:
-        started = time.monotonic()
-        while EventsWorker.instance()._queue.qsize() > MOST_UNSENT and time.monotonic() > self._ignore_until:
-            if time.monotonic() - started > MOST_WAIT_S:
-                self._ignore_until = time.monotonic() + PATIENCE_RETURNS_S
+    async def limit(self) -> None:
+        """Now and then, holds new stages back until all states have been sent."""
+        self._stages += 1
+        stuck = self._emptying and self._emptying.is_alive()
+        if self._stages >= STAGES_BETWEEN_WAITS and (not stuck or self._waited_s() > PATIENCE_RETURNS_S):
+            self._stages, self._began_at = 0, time.monotonic()
+            # A daemon, since with the server away it never ends.
+            self._emptying = threading.Thread(target=EventsWorker.instance().wait_until_empty, daemon=True)
+            self._emptying.start()
+        while self._emptying and self._emptying.is_alive() and self._waited_s() < MOST_WAIT_S:  # noqa: ASYNC110
             await asyncio.sleep(LOOK_EVERY_S)
+
+    def _waited_s(self) -> float:
+        return time.monotonic() - self._began_at
 
 
 def forget(task_run_id: UUID | None) -> None:
@@ -42,18 +59,31 @@ def forget(task_run_id: UUID | None) -> None:
         outer.children.clear()
 
 
-def flush(timeout_s: float) -> None:
-    """Sends the task states and logs that are left, and drops what is not sent in time.
+@contextmanager
+def sent_at_the_end() -> Iterator[None]:
+    """Flushes the history when the block ends, with less patience after a signal."""
+    timeout_s = FLUSH_TIMEOUT_S
+    try:
+        yield
+    except KeyboardInterrupt:
+        timeout_s = FLUSH_TIMEOUT_WHEN_STOPPED_S
+        raise
+    finally:
+        with ThreadPoolExecutor(1) as thread:  # A notebook has an event loop in this one.
+            thread.submit(copy_context().run, flush, timeout_s).result()
 
-    Otherwise Python would not exit before each of them had been tried on a server that is gone.
-    """
-    workers = [*EventsWorker._instances.values(), *APILogWorker._instances.values()]
-    concurrent.futures.wait([worker._drain() for worker in workers], timeout_s)
-    for worker in workers:
-        with worker._queue.mutex:
-            if worker._queue.queue:
-                worker._queue.queue.clear()
-                worker._queue.queue.append(None)  # Its signal to stop.
+
+def flush(timeout_s: float) -> None:
+    """Sends the task states and logs that are left, and drops what is not sent in time. It blocks."""
+
+    async def give_up(event: Event) -> None:
+        raise asyncio.CancelledError
+
+    events, deadline = EventsWorker.instance(), time.monotonic() + timeout_s
+    for worker in (EventsWorker, APILogWorker):
+        worker.drain_all(max(deadline - time.monotonic(), 1))
+    # Otherwise Python would not exit before each state had been tried on a server that is gone.
+    events.attach_related_resources_from_context = give_up
 
 
 def is_news(record: logging.LogRecord) -> bool:

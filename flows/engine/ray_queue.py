@@ -16,7 +16,7 @@ NO_WORKER_S = 900.0
 
 
 @dataclass
-class Report:
+class WorkerReport:
     worker: str  # New for each process.
     slot: int  # Ray starts a lost worker again under the same number.
     ended: list[tuple[str, Any]]
@@ -31,14 +31,14 @@ class _Worker:
     held: set[str] = field(default_factory=set)
 
 
-class Board:
-    """Orders go in under a ticket, and each comes out once, with its ending."""
+class WorkQueue:
+    """Work goes in under a ticket, and each ticket comes out once, with its outcome."""
 
     def __init__(self, planned_workers: int, clock: Callable[[], float] = time.monotonic) -> None:
         self._planned = planned_workers
         self._clock = clock
         self._opened_at = self._last_seen_at = clock()
-        self._orders: dict[str, Any] = {}
+        self._work: dict[str, Any] = {}
         self._queue: deque[str] = deque()
         self._ended: list[tuple[str, Any]] = []
         self._workers: dict[str, _Worker] = {}
@@ -46,10 +46,10 @@ class Board:
         self._error: Exception | None = None
         self._closed = False
 
-    def post(self, orders: list[tuple[str, Any]]) -> tuple[list[tuple[str, Any]], tuple[float, int]]:
-        """Returns the endings since the last call, and the dollars and requests of all workers."""
-        self._orders.update(orders)
-        self._queue.extend(ticket for ticket, _ in orders)
+    def post(self, work: list[tuple[str, Any]]) -> tuple[list[tuple[str, Any]], tuple[float, int]]:
+        """Returns the outcomes since the last call, and the dollars and requests of all workers."""
+        self._work.update(work)
+        self._queue.extend(ticket for ticket, _ in work)
         if self._error and not self._ended:
             raise self._error
         if self._clock() - self._last_seen_at > NO_WORKER_S:
@@ -58,15 +58,15 @@ class Board:
         spent = [worker.spent for worker in self._workers.values()]
         return ended, (sum(usd for usd, _ in spent), sum(requests for _, requests in spent))
 
-    def draw(self, report: Report) -> list[tuple[str, Any]] | None:
-        """New orders, up to the worker's share of those that are open. None when the run is over."""
+    def draw(self, report: WorkerReport) -> list[tuple[str, Any]] | None:
+        """New work, up to the worker's share of what is open. None when the run is over."""
         worker = self._workers.setdefault(report.worker, _Worker(report.slot))
         worker.seen_at = self._last_seen_at = self._clock()
         worker.spent = report.spent
-        for ticket, ending in report.ended:
+        for ticket, outcome in report.ended:
             worker.held.discard(ticket)
-            if self._orders.pop(ticket, None) is not None:
-                self._ended.append((ticket, ending))
+            if self._work.pop(ticket, None) is not None:
+                self._ended.append((ticket, outcome))
         if self._closed:
             return None
         live = self._live()
@@ -74,12 +74,12 @@ class Board:
             self._queue.extendleft(self._workers[silent].held)
             self._workers[silent].held = set()
         expected = self._planned if self._clock() - self._opened_at < START_UP_S else 0
-        share = math.ceil(len(self._orders) / max(len(live), expected))
+        share = math.ceil(len(self._work) / max(len(live), expected))
         drawn = []
         while self._queue and len(worker.held) < share:
-            if (ticket := self._queue.popleft()) in self._orders:
+            if (ticket := self._queue.popleft()) in self._work:
                 worker.held.add(ticket)
-                drawn.append((ticket, self._orders[ticket]))
+                drawn.append((ticket, self._work[ticket]))
         return drawn
 
     def give_up(self, slot: int, kind: str, message: str) -> None:

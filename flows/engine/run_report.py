@@ -4,14 +4,39 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
+from ...schemas.errors import Paused
 from ...schemas.summary import RunSummary, VideoOutcome
 from ...store.ledger import Totals
 from ...tasks.setup.resuming import FINAL_CAUSES
 from .progress import Progress
 
 MOST_LISTED = 25  # For each cause.
-MOST_CELL_CHARACTERS = 300
+MOST_CELL_CHARACTERS = 400
+_HEADINGS = {"failed": "failed", "pending": "waiting", "done": "not finished"}
+
+
+@dataclass(frozen=True)
+class Advice:
+    """How to go on with a run's undone work."""
+
+    workspace: str
+    resumable: bool  # By `cluereel resume`; otherwise by the same command.
+    deployed: bool  # The UI offers Retry and Resume only for a deployment's run.
+
+    def command(self, *words: str) -> str:
+        return shlex.join(["cluereel", "resume", "-w", self.workspace, *words])
+
+    def in_the_ui(self, stopped_by: Paused | None) -> str:
+        if self.deployed:
+            button = "Resume" if stopped_by and stopped_by.cause == "paused" else "Retry"
+            return f"In the UI, choose {button} in this run's menu."
+        return "In the UI, run the deployment cluereel-resume of `cluereel serve`." * self.resumable
+
+    def in_general(self, stopped_by: Paused | None) -> str:
+        terminal = f"run {self.command()}" if self.resumable else "run the same command again."
+        return f"{self.in_the_ui(stopped_by)} From a terminal, {terminal}".strip()
 
 
 def funnel(summary: RunSummary, progress: Progress) -> str:
@@ -31,7 +56,9 @@ def funnel(summary: RunSummary, progress: Progress) -> str:
         ("Could not be checked", items["errors"]),
         ("Accepted", items["accepted"]),
     ]
-    return f"{_table(('Videos', ''), videos)}\n\n{_table(('Questions', ''), questions)}"
+    return _table(("Videos", ""), videos) + f"\n\n{_table(('Questions', ''), questions)}" * bool(
+        items["drafts"]
+    )
 
 
 def cost(summary: RunSummary, budget_usd: float, ledger: Totals | None) -> str:
@@ -44,28 +71,30 @@ def cost(summary: RunSummary, budget_usd: float, ledger: Totals | None) -> str:
     return "\n\n".join(parts)
 
 
-def failures(summary: RunSummary) -> str:
-    """Empty when no video failed or waits."""
+def failures(summary: RunSummary, advice: Advice, stopped_by: Paused | None) -> str:
+    """Empty when no work is left undone."""
     groups: dict[tuple[str, str], list[VideoOutcome]] = defaultdict(list)
     for video in summary.videos:
-        if video.state in ("failed", "pending"):
-            groups[video.state, video.cause or "unfinished"].append(video)
-    parts = []
+        if video.state in ("failed", "pending") or video.unchecked:
+            groups[_HEADINGS[video.state], video.cause or "unfinished"].append(video)
+    if not groups:
+        return ""
+    form = " For one cause alone, give it under `causes` in Deployments, cluereel-resume, Run, Custom run."
+    parts = [advice.in_the_ui(stopped_by) + form if advice.resumable else advice.in_general(stopped_by)]
     for (state, cause), videos in sorted(groups.items()):
         rows = [
             (video.id, video.source.rpartition("/")[2], video.stage or "", " ".join(video.reasons))
             for video in videos[:MOST_LISTED]
         ]
         parts += [
-            f"### {len(videos)} {'failed' if state == 'failed' else 'waiting'}: {_plain(cause)}",
+            f"### {len(videos)} {state}: {_plain(cause)}",
             _table(("Id", "Source", "Stage", "Why"), rows),
         ]
         if len(videos) > MOST_LISTED:
             parts.append(f"`cluereel status --json` lists the other {len(videos) - MOST_LISTED}.")
-        if cause not in FINAL_CAUSES:
-            parts.append(
-                "    " + shlex.join(["cluereel", "resume", "-w", summary.workspace, "--cause", cause])
-            )
+        if advice.resumable and cause not in FINAL_CAUSES:
+            # A video that was stopped before it began has no cause on its record.
+            parts.append("    " + advice.command(*(() if state == "waiting" else ("--cause", cause))))
     return "\n\n".join(parts)
 
 

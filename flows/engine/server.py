@@ -1,28 +1,27 @@
 """Calls a flow from ordinary code, on the configured Prefect server or else an embedded one."""
 
 import asyncio
-import copy
 import os
 import secrets
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import copy_context
-from functools import wraps
 from importlib import import_module
 from importlib.util import resolve_name
-from typing import Any
+from typing import Any, TypeVar
 
 from ...schemas.errors import UsageError
+from ...schemas.video import Source
+from .progress import Caller, OnProgress, caller
 from .signals import stoppable
 
+T = TypeVar("T")
 # A first start migrates the database, which takes minutes on a busy machine.
 START_TIMEOUT_S = 600
-FLUSH_TIMEOUT_S = 30
-FLUSH_TIMEOUT_WHEN_STOPPED_S = 3
 # By default the server writes each task state in a transaction of its own, and cannot keep up.
 BATCHED_WRITES = {
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "500",
@@ -39,7 +38,13 @@ RECORDING_ONLY = {
 }
 
 
-def run_flow(name: str, **parameters: Any) -> Any:
+def run_flow(
+    name: str,
+    on_progress: OnProgress | None = None,
+    listed: Iterable[Source] | None = None,
+    /,
+    **parameters: Any,
+) -> Any:
     """Runs the async flow `module:function` and returns its result, even from a run that ended Failed.
 
     The flow is named rather than passed, so that the server starts while Prefect is being imported.
@@ -47,33 +52,31 @@ def run_flow(name: str, **parameters: Any) -> Any:
     # The run's log goes to the UI; the terminal gets a progress bar.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     module, _, function = name.partition(":")
-    with stoppable(), prefect_api(preload=resolve_name(f"..{module}", __package__)):
-        result = run_to_end(_call(getattr(import_module(f"..{module}", __package__), function), parameters))
-    if isinstance(result, BaseException):
-        raise result
-    return result
+    module = resolve_name(f"..{module}", __package__)
+    with stoppable(), prefect_api(preload=module):
+        return _run_to_end(
+            _call(getattr(import_module(module), function), parameters), Caller(on_progress, listed)
+        )
+
+
+def run_plainly(work: Coroutine[Any, Any, T], on_progress: OnProgress | None = None) -> T:
+    """Runs work that is too small for a flow, without Prefect."""
+    with stoppable():
+        return _run_to_end(work, Caller(on_progress))
 
 
 async def _call(flow: Any, parameters: dict[str, Any]) -> Any:
-    from prefect import State
+    from prefect.exceptions import Abort, Pause
 
-    body, returned = flow.fn, []
-
-    @wraps(body)
-    async def remembered(*args: Any, **keywords: Any) -> Any:
-        returned.append(await body(*args, **keywords))
-        return returned[0]
-
-    flow = copy.copy(flow)
-    flow.fn = remembered
+    listening = caller.get()
+    assert listening
     try:
-        state = await flow(**parameters, return_state=True)
-    except Exception:
-        if not returned:
+        await flow(**parameters)
+    except (Exception, Abort, Pause):
+        # A result says itself what is left undone, and holds even if the server did not hear of it.
+        if listening.result is None:
             raise
-        # The work is done, and only the server was not there to hear of it.
-        return returned[0].data if isinstance(returned[0], State) else returned[0]
-    return await state.aresult(raise_on_failure=False)
+    return listening.result
 
 
 @contextmanager
@@ -134,7 +137,7 @@ def _server_process(port: int, variables: dict[str, str]) -> Iterator[tuple[subp
         try:
             yield process, log
         except KeyboardInterrupt:
-            patience_s = FLUSH_TIMEOUT_WHEN_STOPPED_S
+            patience_s = 3
             raise
         finally:
             assert process.stdin
@@ -163,25 +166,20 @@ def _configured_server() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def _history_sent() -> Iterator[None]:
-    from .history import flush
+def _history_sent() -> AbstractContextManager[None]:
+    from .history import sent_at_the_end
 
-    timeout_s = FLUSH_TIMEOUT_S
-    try:
-        yield
-    except KeyboardInterrupt:
-        timeout_s = FLUSH_TIMEOUT_WHEN_STOPPED_S
-        raise
-    finally:
-        flush(timeout_s)
+    return sent_at_the_end()
 
 
-def run_to_end(coroutine: Any) -> Any:
+def _run_to_end(work: Coroutine[Any, Any, T], listening: Caller) -> T:
+    context = copy_context()
+    context.run(caller.set, listening)
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        return asyncio.run(coroutine)
-    # A notebook already runs a loop in this thread.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(copy_context().run, asyncio.run, coroutine).result()
+        pass
+    else:  # A notebook already runs a loop in this thread.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(context.run, asyncio.run, work).result()
+    return context.run(asyncio.run, work)

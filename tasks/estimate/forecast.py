@@ -22,7 +22,8 @@ from ...store.workspace import Workspace
 from ..collect.sources.resolve import resolve_sources
 from ..filter.screen import applies_to
 from ..qa.plan import plan
-from ..setup.start import fingerprint, roles_used, with_models
+from ..setup.fingerprints import fingerprint, fingerprints
+from ..setup.start import roles_used, with_models
 from .sizing import VideoSize, sizes
 from .workload import Work, question_work, script_work, transcript_work
 
@@ -55,7 +56,7 @@ class _Estimator:
         self._workspace = workspace
         self._settings = settings
         self._bindings = roles_used(settings)
-        self._fingerprint, self._setup = fingerprint(settings)
+        self._finished_under, self._setup = fingerprints(workspace, settings), fingerprint(settings)[1]
         self._task_types = load_task_types(settings.prompts.dir)
         self._setups: dict[str, Setup | None] = {}
         history = totals(workspace).by_model if workspace.manifest() else {}
@@ -71,7 +72,9 @@ class _Estimator:
             notes=check_prices(settings, self._bindings),
         )
         waiting = [
-            r for r in records if r.state in ("pending", "failed") or r.fingerprint != self._fingerprint
+            r
+            for r in records
+            if r.state in ("pending", "failed") or r.fingerprint not in self._finished_under
         ]
         result.finished = len(records) - len(waiting)
         known = asyncio.run(sizes(waiting, settings))

@@ -1,24 +1,17 @@
 """Settles, before any work, which models a run uses and whether its set-up can work."""
 
-from importlib.metadata import version
 from pathlib import Path
 
 from ...models.catalog import backend_class, binding_for, default_backend
 from ...models.prices import check_prices
-from ...prompts.loader import Prompts
 from ...prompts.task_types import load_task_types
-from ...schemas.digest import digest
-from ...schemas.extensions import load_stage_extensions, stage_extensions
-from ...schemas.settings import RESULT_SECTIONS, Settings
+from ...schemas.extensions import load_stage_extensions
+from ...schemas.settings import Settings
 from ...schemas.settings.load import changed, explicit
 from ...schemas.settings.models import Binding, Role
-from ...store.setups import Setup, save_setup
 from ...store.workspace import Workspace
 from ..keys import ServerKeys
 from ..qa.plan import weighted_tasks
-
-# Editing these redoes no video.
-_UNRELATED_PROMPTS = ("eval/", "export/")
 
 
 def prepare_run(
@@ -68,31 +61,3 @@ def require_usable(settings: Settings) -> None:
         from ..stream.definitions import require_writer
 
         require_writer(settings)
-
-
-def fingerprint(settings: Settings) -> tuple[str, Setup]:
-    """Names everything that can change a result. A video finished under the same name is skipped."""
-    bindings = roles_used(settings)
-    unrelated = (*_UNRELATED_PROMPTS, *(() if settings.stream.recipes else ("stream/",)))
-    versions = Prompts(settings.prompts.dir).versions
-    setup = Setup(
-        settings={
-            k: v for k, v in explicit(settings).items() if k.partition(".")[0] in {*RESULT_SECTIONS, "ocr"}
-        },
-        models={role: str(binding.name) for role, binding in bindings.items()},
-        prompts={name: short for name, short in versions.items() if not name.startswith(unrelated)},
-    )
-    # `resume` may run from another folder.
-    for name in ("prompts.dir", "ocr.model_dir", "filter.blocklist"):
-        if setup.settings.get(name):
-            setup.settings[name] = str(Path(setup.settings[name]).expanduser().resolve())
-    values = settings.model_dump(include=RESULT_SECTIONS - {"models"}, exclude={"prompts": {"dir"}})
-    identities = {role: binding.identity() for role, binding in bindings.items()}
-    shaping = version("cluereel"), values, identities, setup.prompts, *stage_extensions()
-    return digest(*shaping, length=16), setup
-
-
-def register_setup(workspace: Workspace, settings: Settings) -> str:
-    name, setup = fingerprint(settings)
-    save_setup(workspace, name, setup)
-    return name

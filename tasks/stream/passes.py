@@ -1,115 +1,89 @@
 """Makes streaming items for the videos that a workspace already holds. It never changes a video's state."""
 
 import asyncio
-from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator
+from pathlib import Path
 
-from ...schemas.errors import Deferred, Paused, UsageError, VideoError
+from ...schemas.questions import Funnel, QuestionSet
 from ...schemas.settings import Settings
+from ...schemas.settings.load import changed
+from ...schemas.settings.stream import RECIPE_NAMES
 from ...schemas.stream_summary import Made, StreamSummary
-from ...schemas.summary import RunSummary, VideoOutcome
-from ...schemas.video import VideoRecord
-from ...store.claims import Claims
-from ...store.workspace import DamagedFile, Workspace
-from ..job import Job, together
-from ..runtime import Runtime, open_runtime
-from .definitions import has_writer
+from ...schemas.summary import RunSummary
+from ...store import paths
+from ...store.workspace import Workspace
+from ..job import Job
+from ..setup.fingerprints import release_stamp
+from ..setup.start import prepare_run, with_models
+from ..work import StoredWork, stored_videos
+from .definitions import LABEL_RECIPES, has_writer, require_writer
 from .recipes import make
 
 LABEL_WORKERS = 4  # Enough to hide the waits for storage.
-Work = Callable[[Job], Awaitable[Made | None]]
 
 
-async def stream_video(job: Job) -> Made | None:
-    """None for a video with neither script nor labels."""
-    workspace = job.workspace
-    source = await asyncio.to_thread(workspace.labels_or_script, job.video_id)
-    if source is None:
-        return None
-    made = await make(job, source)
-    await job.save("streaming.json", made.questions)
-    funnel = made.questions.funnel()
-    job.record.retries += funnel.errors > 0
-    # Errors on the record would call for `resume`, which does not know this pass's settings.
-    job.record.streaming_funnel = funnel.model_copy(update={"errors": 0})
-    await asyncio.to_thread(workspace.save_record, job.record)
-    return made
+def with_recipes(location: str | Path, settings: Settings) -> Settings:
+    """Where none is named, all that the workspace's models can make."""
+    settings = with_models(Workspace(location), settings)
+    possible = RECIPE_NAMES if has_writer(settings) else LABEL_RECIPES
+    settings = changed(settings, {"stream.recipes": settings.stream.recipes or possible, "until": "script"})
+    require_writer(settings)
+    return settings
 
 
-async def stream_workspace(
-    workspace: Workspace,
-    settings: Settings,
-    work: Work = stream_video,
-    on_progress: Callable[[RunSummary], None] | None = None,
-) -> StreamSummary:
-    """`work` is `stream_video`, or a Prefect task around it."""
-    ready = (r.id for r in workspace.records() if r.state == "done" or r.source.kind == "import")
-    video_ids = await asyncio.to_thread(list, ready)
-    async with open_runtime(workspace, settings) as runtime, Claims(workspace, runtime.run_id) as claims:
-        return await _Pass(runtime, claims, work, on_progress).over(video_ids)
+def prepare_stream(location: str | Path, settings: Settings) -> tuple[Workspace, Settings]:
+    """Work on labels alone needs no model to be installed, and does not tie the workspace to one."""
+    workspace, settings = Workspace.open(location), with_recipes(location, settings)
+    if has_writer(settings):
+        return prepare_run(location, settings)
+    return workspace, changed(settings, {"run.videos_in_flight": LABEL_WORKERS})
 
 
-class _Pass:
-    def __init__(
-        self, runtime: Runtime, claims: Claims, work: Work, on_progress: Callable[[RunSummary], None] | None
-    ) -> None:
-        self.runtime = runtime
-        self.claims = claims
-        self.work = work
-        self.on_progress = on_progress
-        self.writes = has_writer(runtime.settings)
-        self.summary = StreamSummary()
-        self.progress = RunSummary(workspace=runtime.workspace.location)
-        self.waiting: deque[str] = deque()
-        self.deferred: list[str] = []
+class StreamPass:
+    """Schedule `perform` over `videos()`, and then read `summary`."""
 
-    async def over(self, video_ids: list[str]) -> StreamSummary:
-        dispatcher = self.runtime.dispatcher
-        width = self.runtime.settings.run.videos_in_flight if self.writes else LABEL_WORKERS
-        self.waiting += video_ids
-        self.progress.found = len(video_ids)
-        while self.waiting:
-            await together(self._worker() for _ in range(min(width, len(self.waiting))))
-            # Videos that wait for a Batch job go on from the stored replies, pass after pass.
-            if self.deferred and await dispatcher.settle_deferred():
-                self.waiting += self.deferred
-                self.deferred = []
-        self.summary.cost_usd, self.summary.requests = dispatcher.spent_usd, dispatcher.requests
-        return self.summary
+    def __init__(self, workspace: Workspace, settings: Settings, *, redo: bool = False) -> None:
+        self._workspace, self._settings, self._redo = workspace, settings, redo
+        self._summary = StreamSummary()
+        self._release = release_stamp()
 
-    async def _worker(self) -> None:
-        while self.waiting:
-            async with self.claims.hold(video_id := self.waiting.popleft(), wait=True):
-                if record := await asyncio.to_thread(self.runtime.workspace.record, video_id):
-                    await self._turn(record)
+    def videos(self) -> Iterator[StoredWork]:
+        return stored_videos(
+            self._workspace,
+            self._settings,
+            "stream",
+            lambda r: r.state == "done" or r.source.kind == "import",
+        )
 
-    async def _turn(self, record: VideoRecord) -> None:
-        dispatcher, settings = self.runtime.dispatcher, self.runtime.settings
-        self.summary.paused.pop(record.id, None)
-        try:
-            if self.writes:
-                await dispatcher.admit(record.id)
-            if made := await self.work(Job(self.runtime, settings, record)):
-                self.summary.add(made, settings.stream.recipes)
-        except Paused as pause:
-            self.summary.paused[record.id] = pause.message
-            if isinstance(pause, Deferred):
-                self.deferred.append(record.id)
-            return
-        except (VideoError, DamagedFile) as error:
-            self.summary.failed[record.id] = str(error)
-            record.retries += 1  # Its invalid replies are stored, so only further attempts can help it.
-            await asyncio.to_thread(self.runtime.workspace.save_record, record)
-        except (UsageError, OSError):
-            self.waiting.clear()
-            raise
-        except Exception as error:
-            self.summary.failed[record.id] = f"{type(error).__name__}: {error}"[:500]
-        finally:
-            if self.writes:
-                await dispatcher.release(record.id)
-        if self.on_progress:
-            self.progress.videos.append(VideoOutcome.of(record))
-            self.progress.questions += record.streaming_funnel.accepted
-            self.progress.cost_usd = dispatcher.spent_usd
-            self.on_progress(self.progress)
+    async def perform(self, job: Job) -> Funnel | None:
+        source = await asyncio.to_thread(job.workspace.labels_or_script, job.video_id)
+        if source is None:
+            return None
+        recipes = self._settings.stream.recipes
+        stored = await asyncio.to_thread(job.workspace.streaming, job.video_id)
+        if kept := self._paid_for_earlier(job, stored):
+            job.settings = changed(job.settings, {"stream.recipes": [r for r in recipes if r not in kept]})
+        made = await make(job, source) if job.settings.stream.recipes else Made(questions=stored)
+        await job.save(paths.STREAMING, made.questions)
+        if has_writer(job.settings) and not kept:
+            job.record.streamed_by = self._release
+        # Errors on the record would call for `resume`, which does not know this pass's settings.
+        job.record.streaming_funnel = made.questions.funnel().model_copy(update={"errors": 0})
+        self._summary.add(made, recipes)
+        self._summary.from_earlier_release += bool(kept)
+        return QuestionSet(items=[item for item in made.questions.items if item.recipe in recipes]).funnel()
+
+    def summary(self, run: RunSummary) -> StreamSummary:
+        def stopped(state: str) -> dict[str, str]:
+            return {video.id: " ".join(video.reasons) for video in run.videos if video.state == state}
+
+        ends = {"failed": stopped("failed"), "paused": stopped("pending")}
+        return self._summary.model_copy(update={**ends, "cost_usd": run.cost_usd, "requests": run.requests})
+
+    def _paid_for_earlier(self, job: Job, stored: QuestionSet) -> set[str | None]:
+        """The recipes that another release finished. Today's prompts would pay for them again."""
+        if self._redo or job.record.streamed_by == self._release or not has_writer(job.settings):
+            return set()
+        written = {item.recipe for item in stored.items if item.origin == "model"}
+        unchecked = {item.recipe for item in stored.items if item.state == "error"}
+        return (written - unchecked) & {*self._settings.stream.recipes}

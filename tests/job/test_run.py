@@ -8,8 +8,10 @@ import pytest
 
 from cluereel import api
 from cluereel.prompts.loader import Prompts
+from cluereel.store.workspace import Workspace
 from tests.clips import make_clip
 from tests.shared import SAMPLE, shared
+from tests.standin import StandIn
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("prefect_server")]
 QUICK = ["--set", "checks.enabled=false", "--set", "qa.per_video=10"]
@@ -136,3 +138,33 @@ def test_resuming_batch_jobs_stays_at_their_price(standin, cluereel, tmp_path):
     standin.options.batch_s = 0
     assert cluereel("resume", "--json")["videos"][0]["state"] == "done"
     assert {call.tier for call in standin.requests} == {"batch"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "options", "tries"), [("503", ["--set", "spend.retries=0"], 1), ("lost", [], 3)]
+)
+def test_a_request_is_retried_in_one_place(standin, cluereel, tmp_path, fault, options, tries):
+    standin.inject(fault, times=None, when="SummaryReply")
+    cluereel("run", make_clip(tmp_path / "a.mp4", 8), "--until", "script", *options, status=1)
+    assert standin.totals().faults == tries
+
+
+def test_another_server_with_the_same_model_name_is_asked_itself(standin, cluereel, tmp_path):
+    question = {"video": "a.mp4", "question": "Which?", "options": ["Red", "Blue"], "answer": "A"}
+    (tmp_path / "set.json").write_text(json.dumps([question]))
+    asked = ["eval", "set.json", "--mode", "blind", "--models", "openai", "--model", "checkpoint", "--json"]
+    with StandIn() as second:
+        paid = [
+            cluereel(*asked, "--set", f"models.see.base_url={server.url}/v1")["requests"]
+            for server in (standin, second, standin)
+        ]
+    assert paid == [1, 1, 0]
+
+
+def test_a_failed_stream_uses_up_no_resume_of_the_main_job(standin, cluereel, tmp_path):
+    cluereel("run", SAMPLE, "--until", "script")
+    standin.inject("not_json", times=None, when="StreamDraftsReply")
+    assert "run this command again" in cluereel("stream", "-r", "streambench", status=1)
+    assert [(record.state, record.retries) for record in Workspace("workspace").records()] == [("done", 0)]
+    standin.heal()
+    assert cluereel("stream", "-r", "streambench", "--json")["recipes"]["streambench"]["accepted"]

@@ -2,8 +2,10 @@
 
 import errno
 import os
+import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -13,6 +15,22 @@ from tests.ops.rig import CLUEREEL, SMALL, billed, dataset, running, wait_for_re
 from tests.ops.runs import last_flow_run
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("prefect_server")]
+HANGING_RUN = """
+import sys, time
+from cluereel.flows.engine.scheduler import Scheduler
+from cluereel.flows.engine.server import run_plainly
+from cluereel.schemas.settings import Settings
+from cluereel.store.workspace import Workspace
+
+def videos():
+    print("listing", flush=True)
+    yield time.sleep(600)
+
+try:
+    run_plainly(Scheduler(Workspace.open(sys.argv[1], create=True), Settings(), None).run(videos()))
+except KeyboardInterrupt as stopped:
+    print("stopped", stopped.exit_status, flush=True)
+"""
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
@@ -69,3 +87,23 @@ def test_two_runs_on_one_workspace_share_the_work(clean, standin, tmp_path):
         assert (one.wait(), other.returncode) == (0, 0), output
     assert billed(standin) == clean.billed
     assert dataset(tmp_path / "workspace", tmp_path / "out") == clean.dataset
+
+
+@pytest.mark.parametrize("command", ["stream", "eval"])
+def test_other_commands_stop_in_good_order_and_do_not_advise_resume(clean, standin, tmp_path, command):
+    workspace = shutil.copytree(clean.clips.with_name("clean"), tmp_path / "workspace")
+    standin.options.latency_s = 600
+    with running([*CLUEREEL, command, "-w", workspace]) as process:
+        wait_for_requests(standin, 1, process)
+        process.terminate()
+        output = process.communicate()[0]
+    assert process.returncode == 143 and "Traceback" not in output, output
+    assert "To go on: run the same command again" in output
+
+
+def test_sigterm_ends_a_run_that_hangs_while_listing(tmp_path):
+    (script := tmp_path / "hang.py").write_text(HANGING_RUN)
+    with running([sys.executable, "-P", script, tmp_path / "workspace"]) as process:
+        assert process.stdout.readline() == "listing\n"
+        process.terminate()
+        assert process.stdout.readline() == "stopped 143\n"

@@ -3,10 +3,11 @@
 import json
 
 from cluereel.corpus.importers import import_annotations
+from cluereel.flows.engine.scheduler import Scheduler
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.timeline import Happening, Labels, Timeline
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.stream.passes import stream_workspace
+from cluereel.tasks.stream.passes import StreamPass
 
 
 def steps(*rows, duration_s=100, kind="step"):
@@ -30,9 +31,9 @@ def imported(folder, format, content, name="labels.json", **options):
 async def streamed(folder, recipes, overrides=None):
     """Gives the summary, and the items by their video's title."""
     workspace = Workspace.open(folder / "workspace")
-    summary = await stream_workspace(
-        workspace, load_settings(overrides={"stream.recipes": recipes, **(overrides or {})})
-    )
+    settings = load_settings(overrides={"stream.recipes": recipes, **(overrides or {})})
+    stream = StreamPass(workspace, settings)
+    summary = stream.summary(await Scheduler(workspace, settings, stream.perform).run(stream.videos()))
     return summary, {r.source.title: workspace.streaming(r.id).items for r in workspace.records()}
 
 

@@ -16,15 +16,15 @@ from .candidates import Candidates
 
 DEFAULT_TARGET = 100
 BATCH_CAUSE = "batch"
-FIRST_CROWD = 28
+FIRST_IN_FLIGHT = 28
 MAX_FAILURES = 25  # In a row: more than bad luck.
 
 
 class Discovery:
     """Give `sources()` to the run, and call `finished` for each video that it took."""
 
-    def __init__(self, workspace: Workspace, settings: Settings) -> None:
-        """Reads every record, so it blocks."""
+    def __init__(self, workspace: Workspace, settings: Settings, flow_run: str = "") -> None:
+        """Reads every record, so it blocks. What `flow_run` got before a Retry or a pause counts again."""
         if settings.collect.target_questions and settings.until != "qa":
             raise UsageError(f"--target-questions needs questions, and --until {settings.until} writes none.")
         self.report = SearchReport()
@@ -33,7 +33,11 @@ class Discovery:
         Blocklist(settings.filter.blocklist)  # A wrong path is told before any search.
         self._per_channel: Counter[str | None] = Counter()
         self._ready: deque[Source] = deque()
+        self._earlier: list[Source] = []
         for record in workspace.records():
+            if flow_run and record.flow_run == flow_run and record.state != "pending":
+                self._earlier.append(record.source)
+                continue
             self._learn(record)
             if record.state == "pending" and record.source.keyword:
                 self._ready.append(record.source)  # What an earlier run left unfinished comes first.
@@ -45,6 +49,9 @@ class Discovery:
         self._failures = 0
 
     async def sources(self) -> AsyncIterator[Source]:
+        for source in self._earlier:
+            self._running[source.id] = source
+            yield source
         while not self.report.stopped_by:
             self._changed.clear()
             if self._is_enough(0):
@@ -116,9 +123,11 @@ class Discovery:
 
     def _has_room(self) -> bool:
         running, ended = len(self._running), self.report.tried + len(self._awaiting_batch)
-        # The crowd doubles as results come in, so that most videos are chosen with learnt yields.
+        # The number in flight doubles as results come in, so that most videos are chosen with learnt yields.
         most = min(
-            FIRST_CROWD + ended, self._settings.run.videos_in_flight, self._settings.collect.max_tries - ended
+            FIRST_IN_FLIGHT + ended,
+            self._settings.run.videos_in_flight,
+            self._settings.collect.max_tries - ended,
         )
         return running < most and not self._is_enough(running)
 

@@ -1,0 +1,187 @@
+"""The commands that work through videos. Wrong usage raises UsageError; a bad video is only reported."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from ..flows.engine.progress import OnProgress, Progress
+from ..flows.engine.server import run_flow, run_plainly
+from ..schemas.collection import CollectSummary
+from ..schemas.pilot import PilotReport
+from ..schemas.settings.load import explicit
+from ..schemas.stream_summary import StreamSummary
+from ..schemas.summary import RunSummary
+from ..schemas.video import Source
+from ..store.source_lists import packed
+from ..store.workspace import DamagedFile, Workspace
+from .arguments import Location, SettingsLike, Sources, absolute, as_settings, as_texts
+
+if TYPE_CHECKING:
+    from ..tasks.work import Work
+
+
+def run(
+    sources: Sources,
+    workspace: Location = "./workspace",
+    settings: SettingsLike = None,
+    *,
+    redo: bool = False,
+    on_progress: OnProgress | None = None,
+) -> RunSummary:
+    """Turn videos into scripts and checked questions. With `redo`, finished videos are run again too."""
+    from ..tasks.collect.sources.resolve import resolve_sources
+    from ..tasks.setup.fingerprints import fingerprints
+    from ..tasks.setup.start import prepare_run
+    from ..tasks.work import PipelineWork
+
+    opened, resolved = prepare_run(workspace, as_settings(settings))
+    names, found = (
+        fingerprints(opened, resolved, register=True),
+        resolve_sources(as_texts(sources), opened, resolved),
+    )
+    seen: list[Source] = []
+
+    def videos() -> Iterable[PipelineWork]:
+        for source in found:
+            seen.append(source)
+            yield PipelineWork(source, resolved, names, redo=redo)
+
+    return _if_all_settled(opened, videos(), on_progress) or run_flow(
+        "run:run_videos",
+        on_progress,
+        chain(seen, found),
+        sources=_as_parameter(sources, opened),
+        workspace=opened.location,
+        settings=explicit(resolved),
+        redo=redo,
+    )
+
+
+def resume(
+    workspace: Location = "./workspace",
+    settings: SettingsLike = None,
+    *,
+    ids: Sequence[str] = (),
+    causes: Sequence[str] = (),
+    on_progress: OnProgress | None = None,
+) -> RunSummary:
+    """Finish what is pending, paused or failed, with the settings that each video was begun with."""
+    from ..tasks.setup.resuming import unfinished
+
+    opened, given, ids, causes = (
+        Workspace.open(workspace),
+        as_settings(settings),
+        as_texts(ids),
+        as_texts(causes),
+    )
+    return _if_all_settled(opened, unfinished(opened, given, ids, causes), on_progress) or run_flow(
+        "run:resume_videos",
+        on_progress,
+        workspace=opened.location,
+        ids=ids,
+        causes=causes,
+        settings=explicit(given),
+    )
+
+
+def collect(
+    workspace: Location = "./workspace",
+    settings: SettingsLike = None,
+    *,
+    on_progress: OnProgress | None = None,
+) -> CollectSummary:
+    """Search, filter and run until `collect.target` or `collect.target_questions` is met."""
+    from ..tasks.setup.start import prepare_run
+
+    opened, resolved = prepare_run(workspace, as_settings(settings))
+    return run_flow(
+        "collect:collect_videos", on_progress, workspace=opened.location, settings=explicit(resolved)
+    )
+
+
+def stream(
+    workspace: Location = "./workspace",
+    settings: SettingsLike = None,
+    *,
+    redo: bool = False,
+    on_progress: OnProgress | None = None,
+) -> StreamSummary:
+    """Make `stream.recipes` from the workspace's scripts and imported labels."""
+    from ..flows.engine.scheduler import Scheduler
+    from ..tasks.stream.definitions import has_writer
+    from ..tasks.stream.passes import StreamPass, prepare_stream
+
+    opened, resolved = prepare_stream(workspace, as_settings(settings))
+    work = StreamPass(opened, resolved)
+    if has_writer(resolved) and next(work.videos(), None):
+        return run_flow(
+            "stream:stream_videos",
+            on_progress,
+            workspace=opened.location,
+            settings=explicit(resolved),
+            redo=redo,
+        )
+    # A video's labels take less time than its Prefect task would.
+    return work.summary(
+        run_plainly(Scheduler(opened, resolved, work.perform).run(work.videos()), on_progress)
+    )
+
+
+def pilot(
+    sources: Sources,
+    workspace: Location = "./workspace",
+    settings: SettingsLike = None,
+    *,
+    variants: Mapping[str, Mapping[str, Any]] | None = None,
+    sample: int = 5,
+    on_progress: OnProgress | None = None,
+) -> PilotReport:
+    """Run `sample` videos under the baseline and each variant; without variants, the paper's ablations."""
+    from ..tasks.collect.sources.resolve import resolve_sources
+    from ..tasks.pilot import ABLATIONS, vary
+    from ..tasks.setup.start import prepare_run
+
+    named = {name: dict(changes) for name, changes in (variants or ABLATIONS).items()}
+    opened, base = prepare_run(workspace, as_settings(settings), remember=False)
+    vary(base, named)  # Refuses a wrong variant before a server is started.
+    return run_flow(
+        "pilot:pilot_videos",
+        on_progress,
+        resolve_sources(as_texts(sources), opened, base),
+        sources=_as_parameter(sources, opened),
+        variants=named,
+        sample=sample,
+        workspace=opened.location,
+        settings=explicit(base),
+    )
+
+
+def _if_all_settled(
+    workspace: Workspace, videos: "Iterable[Work]", on_progress: OnProgress | None
+) -> RunSummary | None:
+    """The summary of a run with nothing to do, which is not worth starting Prefect for. Else None."""
+    progress = Progress(workspace.location)
+    for work in videos:
+        try:
+            record = work.settled(workspace)
+        except (DamagedFile, OSError):  # The run reports it.
+            return None
+        if record is None:
+            return None
+        progress.finish(record, skipped=True)
+    if on_progress:
+        on_progress(progress.summary())
+    return progress.summary()
+
+
+def _as_parameter(sources: Sources, workspace: Workspace) -> list[str]:
+    """All of them, as they are meant from any folder, and without secrets."""
+    from ..tasks.collect.urls import public
+
+    def plain(text: str) -> str:
+        if "://" not in text and ("*" in text or os.path.exists(os.path.expanduser(text))):
+            return str(absolute(text)).encode(errors="replace").decode()
+        return public(text) if "://" in text else public(f"https://{text}").removeprefix("https://")
+
+    return packed(workspace, [plain(text) for text in as_texts(sources)])

@@ -1,0 +1,55 @@
+"""Scoring a model on a question set, and looking for the set's shortcuts."""
+
+import os
+
+from ..flows.engine.progress import OnProgress
+from ..flows.engine.server import run_flow
+from ..schemas.errors import UsageError
+from ..schemas.evaluation import AuditReport, EvalReport
+from ..schemas.settings.load import changed, explicit
+from ..store.workspace import Workspace
+from .arguments import Location, SettingsLike, absolute, as_settings
+
+
+def evaluate(
+    file: Location | None = None,
+    workspace: Location = "./workspace",
+    settings: SettingsLike = None,
+    *,
+    model: str | None = None,
+    predictions: Location | None = None,
+    compare: Location | None = None,
+    out: Location | None = None,
+    on_progress: OnProgress | None = None,
+) -> EvalReport:
+    """Score a model, or `predictions`, on the set in `file`, or without one on the workspace's questions."""
+    from ..tasks.evaluate.evaluation import Evaluation
+    from ..tasks.setup.start import with_models
+
+    settings, folder = as_settings(settings), absolute(out)
+    if folder and ("://" in folder or os.path.isfile(folder)):
+        raise UsageError(f"--out is a folder on disk, not {out}.")
+    files = {"file": absolute(file), "predictions": absolute(predictions), "compare": absolute(compare)}
+    evaluation = Evaluation(files["file"], str(workspace), settings, files["predictions"], files["compare"])
+    if not evaluation.needs_models:
+        return evaluation.report(None, folder)
+    opened = Workspace(workspace)
+    names = {"models.see.name": model, "models.hear.name": model} if model else {}
+    given = explicit(changed(with_models(opened, settings), names))
+    return run_flow(
+        "evaluate:evaluate_model", on_progress, workspace=opened.location, settings=given, out=folder, **files
+    )
+
+
+def audit(
+    file: Location, workspace: Location = "./workspace", settings: SettingsLike = None, *, judge: bool = False
+) -> AuditReport:
+    """How well a multiple-choice file can be answered without the video. `judge` also asks that model."""
+    from ..corpus.scoring.audit import audit
+    from ..corpus.scoring.question_sets import read_question_set
+
+    report = audit(read_question_set(file))
+    if not judge:
+        return report
+    location, given = Workspace(workspace).location, explicit(as_settings(settings))
+    return run_flow("evaluate:audit_with_judge", file=absolute(file), workspace=location, settings=given)

@@ -1,0 +1,125 @@
+"""One evaluation, from the question set to the report. Each video is one piece of work for the scheduler."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...corpus.scoring.audit import multiple_choice
+from ...corpus.scoring.eval_files import report_files
+from ...corpus.scoring.eval_sets import by_video, chosen, workspace_set
+from ...corpus.scoring.predictions import needs_judge, read_predictions
+from ...corpus.scoring.question_sets import read_question_set
+from ...corpus.scoring.report import score
+from ...models.catalog import binding_for
+from ...models.prices import check_prices
+from ...schemas.errors import Deferred, Paused, VideoError
+from ...schemas.evaluation import EvalReport, Prediction, QuestionFile
+from ...schemas.questions import Funnel
+from ...schemas.settings import Settings
+from ...schemas.settings.models import Role
+from ...schemas.summary import RunSummary
+from ...schemas.video import Source
+from ...store import paths
+from ...store.workspace import Workspace
+from ..job import Job
+from ..work import Work
+from .answer import ROLES, answer_video
+from .grade import grade_video
+from .locate import video_folders
+
+
+class EvalWork(Work):
+    # Money goes to the footage, which `open_footage` admits once it has found it. Stored replies need none.
+    admitted = False
+
+
+class Evaluation:
+    """If it `needs_models`, schedule `perform` over `videos()`. Then make the `report`."""
+
+    def __init__(
+        self,
+        file: str | None,
+        workspace: str,
+        settings: Settings,
+        predictions: str | None = None,
+        compare: str | None = None,
+        *,
+        multiple_choice_only: bool = False,
+    ) -> None:
+        """Reads the files, so it blocks. With `predictions`, no model under test is asked."""
+        found = read_question_set(file) if file else workspace_set(Workspace.open(workspace), settings)
+        if multiple_choice_only:
+            self.found = QuestionFile(found.name, multiple_choice(found))
+        else:
+            self.found = chosen(found, settings)
+        questions, notes = self.found.questions, self.found.notes
+        self._settings, self._files = settings, (predictions, compare)
+        self._folders = video_folders(file, settings)
+        self._given = read_predictions(predictions, questions, notes) if predictions else []
+        self._compared = read_predictions(compare, questions, notes) if compare else []
+        self._ungraded: dict[str, list[Prediction]] = defaultdict(list)
+        for prediction in (*self._given, *self._compared):
+            if prediction.ungraded:
+                self._ungraded[prediction.id].append(prediction)
+        self._videos = {f"eval-{n}": group for n, group in enumerate(by_video(questions), 1)}
+        self._answers: dict[str, list[Prediction]] = {}
+        self._roles: list[Role] = [] if predictions else sorted({ROLES[mode] for mode in settings.eval.modes})
+
+    @property
+    def needs_models(self) -> bool:
+        return bool(self._roles or self._ungraded)
+
+    def check_prices(self) -> None:
+        graded = any(map(needs_judge, self.found.questions))
+        check_prices(self._settings, [*self._roles, "judge"] if graded else self._roles)
+
+    def videos(self) -> Iterator[EvalWork]:
+        for video_id, (first, *_) in self._videos.items():
+            source = Source(id=video_id, location=first.video, kind="file", title=Path(first.video).name)
+            yield EvalWork(source, self._settings)
+
+    async def perform(self, job: Job) -> Funnel:
+        """Keeps every prediction, and then raises what stopped any of them."""
+        questions = self._videos[job.video_id]
+        fresh = await answer_video(job.runtime, questions, self._folders) if self._roles else []
+        marked = [*fresh, *(each for question in questions for each in self._ungraded[question.id])]
+        await grade_video(job.runtime, questions, marked)
+        self._answers[job.video_id] = fresh
+        if any(prediction.deferred for prediction in marked):
+            raise Deferred("batch", "Waiting for a Batch job.")
+        for outcome, error in (("pending", Paused), ("failed", VideoError)):
+            if stopped := next((prediction for prediction in marked if prediction.outcome == outcome), None):
+                raise error("unanswered", stopped.detail)
+        return Funnel(accepted=len(questions))
+
+    def predictions(self, run: RunSummary) -> list[Prediction]:
+        """Those of the model under test. A video that ended without any has them as failed or pending."""
+        ends, made = {video.id: video for video in run.videos}, []
+        for video_id, questions in self._videos.items() if self._roles else ():
+            if video_id in self._answers:
+                made += self._answers[video_id]
+                continue
+            end = ends.get(video_id)
+            kind = VideoError if end and end.state == "failed" else Paused
+            error = kind("unanswered", " ".join(end.reasons) if end else "The run was stopped.")
+            modes = self._settings.eval.modes
+            made += (Prediction(id=q.id, mode=mode).stopped_by(error) for q in questions for mode in modes)
+        return made
+
+    def report(self, run: RunSummary | None, out: str | None) -> EvalReport:
+        """Also writes it to `out`, or after a run to the workspace."""
+        made = self.predictions(run) if run else []
+        names = (str(binding_for(self._settings.models, role).name) for role in reversed(self._roles))
+        given, compared = (file and Path(file).stem for file in self._files)
+        name = given or " + ".join(dict.fromkeys(name.rpartition("/")[2] for name in names))
+        report = score(self.found, name, self._given or made, compared, self._compared)
+        if given:
+            report.grading_status = run.exit_status if run else 0
+        if run:
+            report.cost_usd, report.requests = run.cost_usd, run.requests
+        if location := out or (run and run.workspace):
+            store = Workspace(location)
+            for file_name, data in report_files(report, made).items():
+                store.write_bytes(path := file_name if out else f"{paths.EVALS}/{file_name}", data)
+                report.files.append(f"{store.location}/{path}")
+        return report
