@@ -18,7 +18,7 @@ from ..store.workspace import DamagedFile, Workspace
 from .arguments import Location, SettingsLike, Sources, absolute, as_settings, as_texts
 
 if TYPE_CHECKING:
-    from ..tasks.work import Work
+    from ..tasks.setup.work import Work
 
 
 def run(
@@ -33,7 +33,7 @@ def run(
     from ..tasks.collect.sources.resolve import resolve_sources
     from ..tasks.setup.fingerprints import fingerprints
     from ..tasks.setup.start import prepare_run
-    from ..tasks.work import PipelineWork
+    from ..tasks.setup.work import PipelineWork
 
     opened, resolved = prepare_run(workspace, as_settings(settings))
     names, found = (
@@ -109,8 +109,8 @@ def stream(
 ) -> StreamSummary:
     """Make `stream.recipes` from the workspace's scripts and imported labels."""
     from ..flows.engine.scheduler import Scheduler
+    from ..tasks.setup.stream_pass import StreamPass, prepare_stream
     from ..tasks.stream.definitions import has_writer
-    from ..tasks.stream.passes import StreamPass, prepare_stream
 
     opened, resolved = prepare_stream(workspace, as_settings(settings))
     work = StreamPass(opened, resolved)

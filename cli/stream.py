@@ -59,8 +59,8 @@ def command(call: Invocation, sources: tuple[str, ...], redo: bool) -> int:
     """
     from .. import api
     from ..schemas.errors import UsageError
+    from ..tasks.setup.stream_pass import with_recipes
     from ..tasks.stream.definitions import has_writer
-    from ..tasks.stream.passes import with_recipes
     from .progress import announce_models, finish, progress_bar
 
     call.settings = with_recipes(call.workspace, call.settings)

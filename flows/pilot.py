@@ -22,7 +22,7 @@ from ..tasks.job import Job, together
 from ..tasks.pilot import BASELINE, VariantJob, compare, vary
 from ..tasks.script.publish import publish_script
 from ..tasks.setup.start import prepare_run
-from ..tasks.work import Work
+from ..tasks.setup.work import Work
 from .engine.flow_run import concluded, schedule
 from .engine.scheduler import in_background
 from .run import listed

@@ -20,7 +20,7 @@ from ..tasks.job import Job
 from ..tasks.setup.fingerprints import fingerprints
 from ..tasks.setup.resuming import unfinished
 from ..tasks.setup.start import prepare_run, require_usable
-from ..tasks.work import PipelineWork
+from ..tasks.setup.work import PipelineWork
 from .engine.flow_run import concluded, schedule, this_attempt
 from .engine.progress import caller
 from .engine.scheduler import OnFinished, in_background

@@ -9,7 +9,7 @@ from ..schemas.questions import Funnel
 from ..schemas.settings.load import load_settings
 from ..schemas.stream_summary import StreamSummary
 from ..tasks.job import Job
-from ..tasks.stream.passes import StreamPass, prepare_stream
+from ..tasks.setup.stream_pass import StreamPass, prepare_stream
 from .engine.flow_run import concluded, schedule
 from .engine.stage import stage
 

@@ -198,7 +198,11 @@ class Workspace:
         return self.read(paths.video(video_id, paths.SCRIPT), Script)
 
     def labels_or_script(self, video_id: str) -> Labels | Script | None:
-        return self.read(paths.video(video_id, paths.LABELS), Labels) or self.script(video_id)
+        """Imported labels, unless they are only subtitles of a video that has a script."""
+        labels = self.read(paths.video(video_id, paths.LABELS), Labels)
+        if labels and any(event.kind != "speech" for file in labels.files.values() for event in file.events):
+            return labels
+        return self.script(video_id) or labels
 
     def questions(self, video_id: str) -> QuestionSet:
         return self.read(paths.video(video_id, paths.QUESTIONS), QuestionSet) or QuestionSet()

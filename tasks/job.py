@@ -45,6 +45,7 @@ class Job:
     runtime: Runtime
     settings: Settings
     record: VideoRecord
+    redo: bool = field(default=False, kw_only=True)  # The user asked for a finished video again.
     extra_rounds: int = field(default=0, kw_only=True)  # Of attempts, beside the record's `retries`.
 
     @property

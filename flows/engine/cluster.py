@@ -22,7 +22,7 @@ from ...store.claims import Claims
 from ...store.counters import URL_VARIABLE
 from ...store.workspace import Workspace
 from ...tasks.runtime import Runtime, open_runtime
-from ...tasks.work import Perform, Work
+from ...tasks.setup.work import Perform, Work
 from . import history
 from .ray_queue import WorkerReport, WorkQueue
 from .stage import video_task

@@ -22,7 +22,7 @@ from ...schemas.settings import Settings
 from ...schemas.summary import RunSummary
 from ...store import ledger
 from ...store.workspace import Workspace
-from ...tasks.work import Perform
+from ...tasks.setup.work import Perform
 from . import run_report
 from .progress import caller
 from .scheduler import OnFinished, Scheduler, Videos

@@ -19,7 +19,7 @@ from ...store.claims import Claims
 from ...store.workspace import DamagedFile, Workspace
 from ...tasks.outcome import as_pause
 from ...tasks.runtime import Runtime, open_runtime
-from ...tasks.work import Perform, Work
+from ...tasks.setup.work import Perform, Work
 from .progress import Progress, caller
 from .signals import cancelled_by_sigterm
 from .worker import LocalWorker, Track, untracked

@@ -11,7 +11,7 @@ from ...store.workspace import DamagedFile
 from ...tasks.job import Job
 from ...tasks.outcome import as_pause
 from ...tasks.runtime import Runtime
-from ...tasks.work import Perform, Work
+from ...tasks.setup.work import Perform, Work
 
 # Runs a video's work, as a Prefect task or plainly.
 Track = Callable[[Job, Callable[[], Awaitable[VideoRecord]]], Awaitable[VideoRecord]]

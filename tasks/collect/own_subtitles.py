@@ -32,7 +32,7 @@ async def with_own_subtitles(job: Job, transcript: Transcript) -> Transcript:
     files, workspace = job.record.source.subtitles, job.workspace
     if not files:
         return transcript
-    if getattr(job, "redo", False) or not await asyncio.to_thread(workspace.exists, job.path(paths.SCRIPT)):
+    if job.redo or not await asyncio.to_thread(workspace.exists, job.path(paths.SCRIPT)):
         await job.save(_CHOICE, choice := await job.runtime.on_cpu(_choose, files, transcript))
     else:
         choice = await asyncio.to_thread(workspace.read, job.path(_CHOICE), _Choice) or _Choice()

@@ -22,7 +22,7 @@ from ...schemas.video import Source
 from ...store import paths
 from ...store.workspace import Workspace
 from ..job import Job
-from ..work import Work
+from ..setup.work import Work
 from .answer import ROLES, answer_video
 from .grade import grade_video
 from .locate import video_folders

@@ -1,1 +1,1 @@
-"""Settles a run's settings, models and videos before any work."""
+"""Settles what a run is to do: its settings, its models, and the work on each video."""

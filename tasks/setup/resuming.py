@@ -11,9 +11,9 @@ from ...schemas.settings.load import changed, explicit, stored_settings
 from ...schemas.video import VideoRecord
 from ...store.setups import read_setup
 from ...store.workspace import Workspace
-from ..work import PipelineWork
 from .fingerprints import fingerprints
 from .start import with_models
+from .work import PipelineWork
 
 # Trying again cannot mend these.
 FINAL_CAUSES = {"gone", "bad_source"}

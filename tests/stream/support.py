@@ -7,7 +7,7 @@ from cluereel.flows.engine.scheduler import Scheduler
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.timeline import Happening, Labels, Timeline
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.stream.passes import StreamPass
+from cluereel.tasks.setup.stream_pass import StreamPass
 
 
 def steps(*rows, duration_s=100, kind="step"):

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import ClassVar
 
-from ..schemas.errors import VideoError
-from ..schemas.questions import Funnel
-from ..schemas.settings import Settings
-from ..schemas.video import UNCHECKED, Source, VideoRecord
-from ..store.workspace import Workspace
-from .job import Job
-from .outcome import record_outcome
-from .runtime import Runtime
-from .setup.fingerprints import Fingerprints, release_stamp
+from ...schemas.errors import VideoError
+from ...schemas.questions import Funnel
+from ...schemas.settings import Settings
+from ...schemas.video import UNCHECKED, Source, VideoRecord
+from ...store.workspace import Workspace
+from ..job import Job
+from ..outcome import record_outcome
+from ..runtime import Runtime
+from .fingerprints import Fingerprints, release_stamp
 
 # It may return the funnel of the items that it made or judged, which the run's summary then counts.
 Perform = Callable[[Job], Awaitable[Funnel | None]]
@@ -98,7 +98,7 @@ class PipelineWork(Work):
         record.source.fault = self.source.fault
         if self.settings.stream.recipes:
             record.streamed_by = runtime.shared(release_stamp)
-        return Job(runtime, self.settings, record)
+        return Job(runtime, self.settings, record, redo=self.redo)
 
     def end(self, job: Job, made: Funnel | None, error: Exception | None) -> VideoRecord:
         record = super().end(job, None, error)
@@ -148,11 +148,10 @@ def _merged(known: Source, named: Source) -> Source:
             told.pop("title", None)
         return told
 
-    if named.kind != "url" and named.location != known.location:
-        return named.model_copy(update=facts(known) | facts(named))
-    return known.model_copy(
-        update=facts(named) | facts(known) | {"subtitles": named.subtitles or known.subtitles}
-    )
+    subtitles = {"subtitles": list(dict.fromkeys([*named.subtitles, *known.subtitles]))}
+    if named.kind != "url" and (named.location, named.kind) != (known.location, known.kind):
+        return named.model_copy(update=facts(known) | facts(named) | subtitles)
+    return known.model_copy(update=facts(named) | facts(known) | subtitles)
 
 
 def _why_unchecked(job: Job) -> str:

@@ -13,11 +13,11 @@ from ...schemas.summary import RunSummary
 from ...store import paths
 from ...store.workspace import Workspace
 from ..job import Job
-from ..setup.fingerprints import release_stamp
-from ..setup.start import prepare_run, with_models
-from ..work import StoredWork, stored_videos
-from .definitions import LABEL_RECIPES, has_writer, require_writer
-from .recipes import make
+from ..stream.definitions import LABEL_RECIPES, has_writer, require_writer
+from ..stream.recipes import make
+from .fingerprints import release_stamp
+from .start import prepare_run, with_models
+from .work import StoredWork, stored_videos
 
 LABEL_WORKERS = 4  # Enough to hide the waits for storage.
 
