@@ -1,5 +1,7 @@
 # From the repository's root: docker build -f docker/Dockerfile -t cluereel .
-FROM python:3.11-slim-bookworm
+# Any Debian 12 with `python` 3.11 and `pip` on its path will do.
+ARG BASE=python:3.11-slim-bookworm
+FROM ${BASE}
 
 # OpenCV, which the subtitle filter uses, links against these.
 RUN apt-get update \
