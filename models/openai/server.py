@@ -144,9 +144,8 @@ class Server:
                 f"and `temperature` under {setting}, or bind the role to another model. {said}"
             )
         if code == 413 or _TOO_LONG.search(message):
-            advice = (
-                f"Give the server more context, or lower {setting}.max_frames or {setting}.thinking_tokens."
-            )
+            advice = f"Give the server more context, or lower {setting}.thinking_tokens"
+            advice += " or max_frames." if request.role == "see" else "."
             return VideoError("too_long", f"{advice} {said}")
         return Transient(said) if code in (408, 409) or code >= 500 else VideoError("refused", said)
 

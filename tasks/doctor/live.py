@@ -52,20 +52,23 @@ async def check_roles(settings: Settings) -> tuple[list[Verdict], float]:
         "write": _write,
         "judge": _judge,
     }
-    verdicts = []
+    verdicts, spent_usd = [], 0.0
     with TemporaryDirectory(prefix="cluereel-") as scratch:
         workspace = Workspace.open(Path(scratch, "workspace"), create=True)
-        async with open_runtime(workspace, settings) as runtime:
-            job = await _test_card(runtime, Path(scratch), SECONDS)
-            for role, check in roles.items():
+        for role, check in roles.items():
+            left = changed(settings, {"spend.budget_usd": max(0, settings.spend.budget_usd - spent_usd)})
+            # One run for each role, since a wrong set-up stops a run and would hide the other roles' faults.
+            async with open_runtime(workspace, left) as runtime:
+                job = await _test_card(runtime, Path(scratch), SECONDS)
                 try:
                     if job.binding(role).can.may_truncate:
                         await _try_full_size(runtime, Path(scratch), role)
                     verdicts.append(Verdict(check=role, outcome="pass", reason=await check(job)))
                 except CluereelError as error:
                     verdicts.append(Verdict(check=role, outcome="error", reason=str(error)))
-            await runtime.dispatcher.release(job.video_id)
-            return verdicts, runtime.dispatcher.spent_usd
+                await runtime.dispatcher.release(job.video_id)
+                spent_usd += runtime.dispatcher.spent_usd
+    return verdicts, spent_usd
 
 
 async def _test_card(runtime: Runtime, folder: Path, seconds: int) -> Job:

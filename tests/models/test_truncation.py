@@ -102,7 +102,9 @@ def test_doctor_finds_a_small_context_before_a_run_would(cluereel):
         found = cluereel("doctor", "--live", *bound_to(standin), "--json", status=2)["checks"]
         problems = {check["check"]: check["reason"] for check in found if check["outcome"] != "pass"}
         assert {"see", "write", "judge"} <= problems.keys()
-        assert all("OLLAMA_CONTEXT_LENGTH" in reason for reason in problems.values())
+        assert all(
+            "OLLAMA_CONTEXT_LENGTH" in why and f"models.{role}." in why for role, why in problems.items()
+        )
         standin.options.context_tokens = 32768
         cluereel("doctor", "--live", *bound_to(standin))
 
