@@ -2,7 +2,9 @@
 
 import ast
 import tomllib
+from collections import defaultdict
 from functools import cache
+from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from itertools import chain
 
@@ -71,6 +73,16 @@ def test_imports_run_one_way(folder):
         assert not ours or TIER[name] <= TIER[folder], f"{file} imports {name}"
         assert not name.startswith("prefect") or folder in ("flows", "deployments"), file
         assert (folder, name) != ("media", "models"), file
+
+
+def test_the_modules_and_subpackages_of_a_folder_form_no_cycle():
+    needs = defaultdict(set)
+    for file, module, ours in imports():
+        if ours and file != module:
+            depth = next(n for n, (a, b) in enumerate(zip(file, module, strict=False), 1) if a != b)
+            needs["/".join(file[:depth])].add("/".join(module[:depth]))
+    assert needs["models/gemini"] and needs["tasks"]
+    TopologicalSorter(needs).prepare()  # Its error lists the cycle, each part before the one that imports it.
 
 
 def test_every_declared_dependency_is_used():
