@@ -57,6 +57,8 @@ def _storage(location: str) -> str:
     probe = f".doctor-{uuid.uuid4().hex}"
     workspace.write_bytes(probe, b"written")
     workspace.remove(probe)
+    if workspace.exists(probe):
+        raise UsageError(f"Files in {location} can be written but not deleted.")
     if not workspace.is_local:
         return f"{location} is writable"
     if (free := shutil.disk_usage(workspace.root).free) < LEAST_FREE_BYTES:
