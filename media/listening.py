@@ -27,7 +27,7 @@ SAMPLED_WINDOWS = 45  # Spread over the video.
 DOUBTFUL_WINDOWS = 3  # For each channel, those in which the downmix hides most of it.
 # Shares of power. Below the first, channels have cancelled; below the second, one is drowned by the others.
 CANCELLED, DROWNED = 0.02, 0.03
-WIDE = 0.25  # In most stereo, the difference of the two channels is weaker than this beside their sum.
+WIDE = 0.02  # A difference of two channels that is weaker than this beside their sum is not listened to.
 MIN_LOST_SHARE = 0.1  # Of the speech. Less is the detector's doubt about a line under loud effects.
 # Silero's probability, and how many of its 32 ms steps in a window must reach it.
 SPEECH_PROBABILITY, SPEECH_STEPS = 0.75, 10
@@ -188,7 +188,8 @@ def _mix_with_speech(
     has_cancelled = any(_cancels(usual, window.covariance) for window in lost)
     if not has_cancelled and len(lost) < max(min(2, len(windows) // 4), MIN_LOST_SHARE * usual_count):
         return usual
-    mixes = [*(parts[part] for part in {*losers, 0, 1}), *((usual + parts[part]) / 2 for part in losers)]
+    mixes = [parts[part] for part in sorted({*losers, 0, 1})]
+    mixes += [share * usual + (1 - share) * parts[part] for part in losers for share in (0.5, 0.2)]
     counts = [sum(window.holds_speech(mix) for window in windows) for mix in mixes]
     least = max(0.9 * max(counts), usual_count + 1)
     good = [mix for mix, count in zip(mixes, counts, strict=True) if count >= least]

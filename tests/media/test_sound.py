@@ -70,6 +70,7 @@ MERGED = "{speech}{music}amerge"
         ("{speech}pan=stereo|c0=c0|c1=-1*c0", "-c:a aac"),
         ("{speech}pan=stereo|c0=c0|c1=-0.9*c0", "-c:a flac"),
         (MERGED + ",pan=stereo|c0=c0+0.5*c1|c1=-1*c0+0.5*c1", "-c:a flac"),
+        (MERGED + ",pan=stereo|c0=0.5*c0+c1|c1=-0.5*c0+c1", "-c:a flac"),
         ("{speech}aeval='val(0)|val(0)*if(between(t,12,24),-1,1)':c=stereo", "-c:a flac"),
         ("{speech}pan=stereo|c1=c0", "-c:a aac"),
         ("{speech}{hum}amerge,pan=stereo|c0=0.2*c0|c1=c1", "-c:a flac"),
