@@ -48,6 +48,7 @@ class RunSummary(BaseModel):
     questions: int = 0
     cost_usd: float = 0.0
     requests: int = 0
+    stopped: str | None = None  # Why it was ended from outside, perhaps before all its videos were listed.
 
     def counts(self) -> Counter[State]:
         return Counter(video.state for video in self.videos)
@@ -59,7 +60,7 @@ class RunSummary(BaseModel):
 
     @property
     def exit_status(self) -> int:
-        return 3 if self.counts()["pending"] else 1 if self.failures else 0
+        return 3 if self.stopped or self.counts()["pending"] else 1 if self.failures else 0
 
     def headline(self) -> str:
         """Such as "3 of 5 videos: 2 done, 1 failed; 40 questions; $0.31"."""

@@ -15,6 +15,7 @@ from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
+from prefect.exceptions import TerminationSignal
 from prefect.states import Cancelled, Completed, Failed
 
 from ...schemas.errors import Paused
@@ -25,7 +26,7 @@ from ...store.workspace import Workspace
 from ...tasks.setup.work import Perform
 from . import run_report
 from .progress import caller
-from .scheduler import OnFinished, Scheduler, Videos
+from .scheduler import INTERRUPTED, OnFinished, Scheduler, Videos
 from .stage import PAUSED, video_task
 
 logger = logging.getLogger(__name__)
@@ -74,7 +75,15 @@ async def schedule(
     attempt, scheduler = await this_attempt(), Scheduler(workspace, settings, perform, video_task)
     # A run keeps its budget over a pause, and gets a new one with Retry.
     run_id = f"{attempt.flow_run}-{attempt.retries}"
-    return await scheduler.run(videos, on_finished, run_id=run_id, monitor=_Monitor(scheduler, resumable))
+    try:
+        return await scheduler.run(videos, on_finished, run_id=run_id, monitor=_Monitor(scheduler, resumable))
+    except TerminationSignal:
+        # Cancel reaches a deployment's run as SIGTERM, and must not show as a crash.
+        async with _at_best(TIMEOUT_WHEN_STOPPED_S):
+            if await _asked_to_stop() is INTERRUPTED:
+                scheduler.stop(INTERRUPTED)
+                return scheduler.summary()
+        raise
 
 
 def concluded(result: Result, run: RunSummary, note: str = "") -> State[Result]:
@@ -82,6 +91,8 @@ def concluded(result: Result, run: RunSummary, note: str = "") -> State[Result]:
     if listening := caller.get():
         listening.result = result
     message = f"{run.headline()}. {note}".strip()
+    if run.stopped:
+        return Cancelled(message=message, data=result)
     if result.exit_status == 1 or run.failures:
         return Failed(message=message, data=result)
     if result.exit_status or run.exit_status:
@@ -109,11 +120,9 @@ class _Monitor:
         self._watching.cancel()
         self._shown = {}  # The watcher may have been making one.
         summary = self._scheduler.summary()
-        if error_type or summary.exit_status or self._scheduler.stopped_by:
+        if error_type or summary.exit_status:
             self._log(summary)
-            get_run_logger().warning(
-                "Work is left undone. %s", self._advice.in_general(self._scheduler.stopped_by)
-            )
+            get_run_logger().warning("Work is left undone. %s", self._advice.in_general(summary.stopped))
         async with _at_best(TIMEOUT_WHEN_STOPPED_S if error_type else TIMEOUT_S):
             totals = None if error_type else await asyncio.to_thread(ledger.totals, self._scheduler.workspace)
             await self._show_all(summary, totals)
@@ -123,25 +132,16 @@ class _Monitor:
         while True:
             await asyncio.sleep(WATCH_EVERY_S)
             async with _at_best(TIMEOUT_S):
-                state = (await self._client.read_flow_run(self._run.id)).state
-                if (
-                    state
-                    and not state.is_running()
-                    and not state.is_crashed()
-                    and not self._scheduler.stopped_by
-                ):
-                    get_run_logger().info("%s: waiting for the replies that are on their way.", state.name)
-                    cancelled = state.is_cancelling() or state.is_cancelled()
-                    self._scheduler.stop(
-                        Paused("interrupted", "The run was cancelled.") if cancelled else PAUSED
-                    )
-                if time.monotonic() - shown_at > SHOW_EVERY_S:
+                if not self._scheduler.stopped_by and (reason := await _asked_to_stop()):
+                    get_run_logger().info("%s Waiting for the replies that are on their way.", reason)
+                    self._scheduler.stop(reason)
+                if time.monotonic() - shown_at > SHOW_EVERY_S or not self._logged:
                     shown_at = time.monotonic()
                     await self._show_all(self._scheduler.summary(), None)
 
     def _log(self, summary: RunSummary) -> None:
         """An open run page updates only its log."""
-        if (line := summary.headline()) != self._logged:
+        if summary.found and (line := summary.headline()) != self._logged:
             get_run_logger().info("Progress: %s.", line)
             self._logged = line
 
@@ -158,7 +158,7 @@ class _Monitor:
         await self._show("funnel", "markdown", funnel, "Videos and questions")
         cost = run_report.cost(summary, self._scheduler.settings.spend.budget_usd, totals)
         await self._show("cost", "markdown", cost, "Model spending")
-        if failures := run_report.failures(summary, self._advice, self._scheduler.stopped_by):
+        if failures := run_report.failures(summary, self._advice):
             await self._show("failures", "markdown", failures, "Causes, and how to go on")
         elif "failures" in self._shown:
             await self._client.delete_artifact(self._shown["failures"][0])
@@ -176,6 +176,15 @@ class _Monitor:
                 artifact_id, ArtifactUpdate(data=data, description=description)
             )
             self._shown[key] = artifact_id, (data, description)
+
+
+async def _asked_to_stop() -> Paused | None:
+    """What the run's state on the server asks for. A crash there only means that it missed a heartbeat."""
+    client, run = _context()
+    state = (await client.read_flow_run(run.id)).state
+    if not state or state.is_running() or state.is_crashed():
+        return None
+    return INTERRUPTED if state.is_cancelling() or state.is_cancelled() else PAUSED
 
 
 def _context() -> tuple[PrefectClient, FlowRun]:

@@ -89,4 +89,5 @@ def flush(timeout_s: float) -> None:
 def is_news(record: logging.LogRecord) -> bool:
     """Prefect logs the end of every task, which its state already shows, and a rejection as an error."""
     message = str(record.msg)
-    return not message.startswith("Finished in state") or message.startswith("Finished in state Failed")
+    ended = message.startswith(("Finished in state", "Task run failed with state"))
+    return not ended or message.startswith("Finished in state Failed")

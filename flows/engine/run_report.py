@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...schemas.errors import Paused
 from ...schemas.summary import RunSummary, VideoOutcome
 from ...store.ledger import Totals
 from ...tasks.setup.resuming import FINAL_CAUSES
@@ -28,15 +27,15 @@ class Advice:
     def command(self, *words: str) -> str:
         return shlex.join(["cluereel", "resume", "-w", self.workspace, *words])
 
-    def in_the_ui(self, stopped_by: Paused | None) -> str:
+    def in_the_ui(self, stopped: str | None) -> str:
         if self.deployed:
-            button = "Resume" if stopped_by and stopped_by.cause == "paused" else "Retry"
+            button = "Resume" if stopped == "paused" else "Retry"
             return f"In the UI, choose {button} in this run's menu."
         return "In the UI, run the deployment cluereel-resume of `cluereel serve`." * self.resumable
 
-    def in_general(self, stopped_by: Paused | None) -> str:
+    def in_general(self, stopped: str | None) -> str:
         terminal = f"run {self.command()}" if self.resumable else "run the same command again."
-        return f"{self.in_the_ui(stopped_by)} From a terminal, {terminal}".strip()
+        return f"{self.in_the_ui(stopped)} From a terminal, {terminal}".strip()
 
 
 def funnel(summary: RunSummary, progress: Progress) -> str:
@@ -71,7 +70,7 @@ def cost(summary: RunSummary, budget_usd: float, ledger: Totals | None) -> str:
     return "\n\n".join(parts)
 
 
-def failures(summary: RunSummary, advice: Advice, stopped_by: Paused | None) -> str:
+def failures(summary: RunSummary, advice: Advice) -> str:
     """Empty when no work is left undone."""
     groups: dict[tuple[str, str], list[VideoOutcome]] = defaultdict(list)
     for video in summary.videos:
@@ -80,7 +79,9 @@ def failures(summary: RunSummary, advice: Advice, stopped_by: Paused | None) -> 
     if not groups:
         return ""
     form = " For one cause alone, give it under `causes` in Deployments, cluereel-resume, Run, Custom run."
-    parts = [advice.in_the_ui(stopped_by) + form if advice.resumable else advice.in_general(stopped_by)]
+    parts = [
+        advice.in_the_ui(summary.stopped) + form if advice.resumable else advice.in_general(summary.stopped)
+    ]
     for (state, cause), videos in sorted(groups.items()):
         rows = [
             (video.id, video.source.rpartition("/")[2], video.stage or "", " ".join(video.reasons))

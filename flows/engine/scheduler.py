@@ -28,6 +28,7 @@ T = TypeVar("T")
 Videos = Iterable[Work] | AsyncIterable[Work]
 OnFinished = Callable[[VideoRecord], object]
 PROGRESS_EVERY_S = 0.5
+INTERRUPTED = Paused("interrupted", "The run was stopped.")
 
 
 class Worker(Protocol):
@@ -89,14 +90,10 @@ class Scheduler:
                         helper.cancel()
             except ExceptionGroup as errors:
                 raise _most_telling(errors) from None
-            for work in self._unended.values():
-                self.progress.finish(
-                    work.unstored(self.stopped_by or Paused("interrupted", "It was stopped."))
-                )
-        summary = self._tell_caller()
-        if self.stopped_by and not summary.exit_status and working.cancelled():
-            raise self.stopped_by  # Videos were still being listed.
-        return summary
+            finally:
+                for work in self._unended.values():
+                    self.progress.finish(work.unstored(self.stopped_by or INTERRUPTED))
+        return self._tell_caller()
 
     def stop(self, reason: Paused) -> None:
         """Ends the run once the replies on their way are stored. What is unfinished stays pending."""
@@ -105,9 +102,11 @@ class Scheduler:
 
     def summary(self) -> RunSummary:
         spent = [worker.spent() for worker in self._workers]
-        return self.progress.summary(
+        summary = self.progress.summary(
             self._earlier_usd + sum(usd for usd, _ in spent), sum(n for _, n in spent)
         )
+        summary.stopped = self.stopped_by and self.stopped_by.cause
+        return summary
 
     async def _all_passes(self, runtime: Runtime, videos: Videos, on_finished: OnFinished | None) -> None:
         await self._one_pass(videos, on_finished)
