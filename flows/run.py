@@ -11,7 +11,7 @@ from ..schemas.settings import Settings
 from ..schemas.settings.load import changed, load_settings
 from ..schemas.summary import RunSummary
 from ..schemas.video import Source
-from ..store import paths
+from ..store import ledger, paths
 from ..store.source_lists import unpacked
 from ..store.workspace import Workspace
 from ..tasks.collect.fetch import discard
@@ -65,6 +65,9 @@ async def resume_videos(
     videos = await asyncio.to_thread(unfinished, opened, given, ids, causes, (await this_attempt()).flow_run)
     for begun_with in {work.fingerprints.current: work.settings for work in videos}.values():
         require_usable(begun_with)
+    # A small budget goes to the videos that are furthest along.
+    spent = (await asyncio.to_thread(ledger.totals, opened)).by_video
+    videos.sort(key=lambda work: -spent.get(work.source.id, ledger.Spend()).cost_usd)
     served = videos[0].settings if videos else given
     # The rest of a Batch run or a collection must not cost twice as much for having been paused.
     if not served.spend.tier and opened.names(paths.BATCHES):

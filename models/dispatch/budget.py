@@ -43,7 +43,7 @@ class Budget:
         self._requests = PriorityLock()
         self._newcomers = PriorityLock()
         self._freed = asyncio.Event()
-        self._unfunded: set[str] = set()
+        self._unfunded: dict[str, asyncio.Lock] = {}
         self._guesses: dict[str, tuple[float, float]] = {}  # The first ceiling, and the earmark.
         self._multiples: deque[float] = deque(maxlen=MOST_SAMPLES)
         self._unmeasured: set[str] = set()  # Videos that were funded before any reply had been seen.
@@ -71,25 +71,26 @@ class Budget:
         message, spent_usd = await self._lease.transact(self._standing, video_id)
         if message:
             raise self._pause(message)
-        self._unfunded.add(video_id)
+        self._unfunded.setdefault(video_id, asyncio.Lock())
         if spent_usd > self._furthest[0]:
             self._furthest = spent_usd, video_id
             self._furthest_funded.clear()
 
     async def fund(self, video_id: str, ceiling_usd: float, rank: int, in_batch: bool) -> None:
         """Wait until an admitted video may start to spend."""
-        if video_id not in self._unfunded or not ceiling_usd:
+        if not ceiling_usd or not (own := self._unfunded.get(video_id)):
             return
-        # A half-done video first replays its replies. Others would take its money meanwhile, run after run.
-        if self._furthest[1] not in ("", video_id):
-            await wait_for(self._furthest_funded, HEAD_START_S)
-        async with self._newcomers.acquire(rank):
-            if video_id in self._unfunded:
-                try:
-                    await self._until_decided(self._earmark, video_id, ceiling_usd, in_batch)
-                finally:
-                    self._end_head_start(video_id)
-                self._unfunded.discard(video_id)
+        # Only one of its requests queues. Another could end up behind a video that waits for this one.
+        async with own:
+            if video_id not in self._unfunded:
+                return
+            # A half-done video first replays. Others would take its money meanwhile, run after run.
+            if self._furthest[1] not in ("", video_id):
+                await wait_for(self._furthest_funded, HEAD_START_S)
+            async with self._newcomers.acquire(rank):
+                self._end_head_start(video_id)
+                await self._until_decided(self._earmark, video_id, ceiling_usd, in_batch)
+                self._unfunded.pop(video_id, None)
 
     async def reserve(self, reservation: Reservation, rank: int, for_batch: str | None = None) -> Outcome:
         """Waits while other reservations fill the budget. `for_batch` is the request, to be pooled."""
@@ -99,7 +100,7 @@ class Budget:
             return await self._until_decided(self._reserve, reservation, for_batch)
 
     async def release(self, video_id: str, *, deferred: bool, complete: bool) -> None:
-        self._unfunded.discard(video_id)
+        self._unfunded.pop(video_id, None)
         self._end_head_start(video_id)
         left_usd = await self._lease.transact(self._release, video_id, deferred)
         if not deferred and (guess := self._guesses.pop(video_id, None)):

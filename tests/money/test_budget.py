@@ -115,7 +115,6 @@ async def test_long_thinking_is_given_room_named_and_finishes_videos(gemini, tmp
 
     async def work(first, name):
         job = Job(first.runtime, first.settings, make_record(name))
-        await job.runtime.dispatcher.admit(name)
         try:
             for step in range(5):
                 await job.ask("write", "remark", Remark, {"step": step, "video": name}, max_output_tokens=200)
@@ -125,8 +124,22 @@ async def test_long_thinking_is_given_room_named_and_finishes_videos(gemini, tmp
     names = [f"v{n}" for n in range(11)]
     for _ in range(runs):
         async with open_job(tmp_path / "workspace", settings) as job:
+            for name in names:
+                await job.runtime.dispatcher.admit(name)
             ends = await outcomes(work(job, name) for name in names)
         names.reverse()
     assert ends.count(None) >= 1 + 2 * (budget_usd > 1)
     assert sum(call.finish == "MAX_TOKENS" for call in gemini.requests) <= 2 * runs
     assert "30,000 tokens on thinking" in next(filter(None, ends)).message
+
+
+async def test_a_funded_video_never_waits_behind_one_that_waits_for_it(gemini, tmp_path):
+    async def work(dispatcher, name, requests):
+        await asyncio.gather(*(dispatcher.send(request(name, f"{name} {n}")) for n in range(requests)))
+        await dispatcher.release(name)
+
+    async with open_dispatcher(tmp_path, budget_usd=4 * CEILING_USD) as dispatcher, asyncio.timeout(20):
+        await dispatcher.admit("earlier")
+        await dispatcher.admit("later")
+        await asyncio.gather(work(dispatcher, "later", 2), work(dispatcher, "earlier", 1))
+    assert gemini.totals().requests == 3
