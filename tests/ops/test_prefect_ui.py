@@ -104,3 +104,14 @@ def test_a_flows_parameters_are_enough_to_run_it_again(standin, tmp_path, monkey
     parameters["settings"]["spend.budget_usd"] = 1
     monkeypatch.chdir(tmp_path / "workspace")
     assert run_flow("run:run_videos", **parameters).counts() == {"done": 2}
+
+
+def test_a_pause_ends_the_wait_for_a_batch_job(standin, tmp_path):
+    standin.options.batch_s = 3600
+    run = ["run", make_clip(tmp_path / "a.mp4"), "-w", tmp_path / "workspace"]
+    with running([*CLUEREEL, *run, *flags(SMALL | {"spend.tier": "batch"})]) as process:
+        wait_until(lambda: standin.totals().batches, "a Batch job")
+        set_state(last_flow_run(), Suspended())
+        assert process.wait(120) == 3
+    standin.options.batch_s = 0
+    assert api.resume(tmp_path / "workspace").exit_status == 0 and not standin.totals().billed_twice
