@@ -3,11 +3,13 @@
     python -m benchmarks.open_servers MODEL.gguf --llama-server PATH --ollama PATH [--small SMALL.gguf]
 
 Each server is first started with too small a context and a model that neither sees nor hears, which
-`doctor --live` and a run must both report. Then the script goes through writing and the gate. The model must
-take ChatML, as SmolLM2 does. `--small` is a quicker model for the first part.
+`doctor --live` and a run must both report. Then the script goes through writing and the gate. A small model
+may write nothing that is valid, so four poor questions of ours face the gate too. The model must take ChatML,
+as SmolLM2 does. `--small` is a quicker model for the first part.
 """
 
 import argparse
+import asyncio
 import json
 import os
 import signal
@@ -20,10 +22,16 @@ from pathlib import Path
 
 import httpx
 
+from cluereel.schemas.questions import Evidence, Item
+from cluereel.schemas.settings.load import load_settings
 from cluereel.store.workspace import Workspace
+from cluereel.tasks.check.gate import gate
+from cluereel.tasks.job import Job
+from cluereel.tasks.runtime import open_runtime
 from tests.ops.rig import CLUEREEL, flags, free_port, running, wait_until
 
 MODEL = "benchmark"
+ROLES = ("hear", "see", "write", "judge")
 CRAMPED_TOKENS, CONTEXT_TOKENS = 768, 8192
 CHATML = (
     "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
@@ -39,6 +47,13 @@ MOMENTS = [
     ("Not now, Biscuit.", "A grey cat jumps onto the workbench."),
     ("That should last the winter.", "Mara spins the wheel and wipes her hands on a blue cloth."),
 ]
+# By fault: the moment that it cites, the question, and its answer followed by any wrong options.
+POOR_QUESTIONS = {
+    "needs no video": (0, "How many wheels does a bicycle have?", "Two", "Three", "Five", "Six"),
+    "needs only sound": (2, "How many spares does Mara say that she keeps?", "A few"),
+    "needs only picture": (4, "Which animal jumps onto the workbench?", "A cat", "A dog", "A hen", "A fox"),
+    "wrong answer": (5, "What does Mara do as she speaks of the winter?", "She pours tea into a mug."),
+}
 
 
 def script():
@@ -94,12 +109,15 @@ def ollama(program, gguf, context_tokens, folder):
         yield url
 
 
-def cluereel(folder, *words, url=None, roles=("write", "judge")):
+def settings_for(url, roles=("write", "judge")):
     settings = SETTINGS | {"spend.timeout_s": 3600, "filter.reject_subtitles": False}
     binding = {"backend": "openai", "base_url": f"{url}/v1", "name": MODEL, "max_concurrent": 1}
     binding["thinking_tokens"] = 0
-    settings |= {f"models.{role}.{name}": value for role in roles for name, value in binding.items()}
-    command = [*CLUEREEL, *words, "--json", *(flags(settings) if url else ())]
+    return settings | {f"models.{role}.{name}": value for role in roles for name, value in binding.items()}
+
+
+def cluereel(folder, *words, settings=None):
+    command = [*CLUEREEL, *words, "--json", *flags(settings or {})]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
@@ -111,10 +129,10 @@ def imported(folder):
 
 
 def cramped(url, folder):
-    doctor = cluereel(folder, "doctor", "--live", url=url, roles=("hear", "see", "write", "judge"))
+    doctor = cluereel(folder, "doctor", "--live", settings=settings_for(url, ROLES))
     found = {c["check"]: c["reason"] for c in json.loads(doctor.stdout)["checks"] if c["outcome"] != "pass"}
-    assert found.keys() == {"hear", "see", "write", "judge"}, doctor.stdout
-    run = cluereel(folder, "resume", url=url)
+    assert found.keys() == set(ROLES), doctor.stdout
+    run = cluereel(folder, "resume", settings=settings_for(url))
     assert run.returncode and "context" in run.stdout + run.stderr, run.stdout + run.stderr
     [video] = json.loads(cluereel(folder, "status").stdout)["videos"]
     assert video["state"] != "done"
@@ -122,24 +140,42 @@ def cramped(url, folder):
     return {"doctor": found, "exit_status": run.returncode, "run": said[0]}
 
 
+async def judge_poor_questions(url, workspace, video_id):
+    told, items = workspace.script(video_id), []
+    for moment, question, answer, *wrong in POOR_QUESTIONS.values():
+        choices = {"options": [*wrong[:2], answer, wrong[2]], "answer_index": 2} if wrong else {}
+        evidence = [Evidence.of(told.lines[moment]), Evidence.of(told.shots[moment])]
+        common = {"video_id": video_id, "task": "fine_grained_perception", "evidence": evidence}
+        items.append(
+            Item(format="mcq" if wrong else "open", question=question, answer=answer, **common, **choices)
+        )
+    async with open_runtime(workspace, settings := load_settings(overrides=settings_for(url))) as runtime:
+        return await gate(Job(runtime, settings, workspace.record(video_id)), told, items)
+
+
+def outcome(item):
+    return ": ".join(
+        [item.state, *(verdict.describe() for verdict in item.checks if verdict.outcome != "pass")]
+    )
+
+
 def whole_run(url, folder):
     started_s = time.monotonic()
-    run = cluereel(folder, "resume", url=url)
-    wall_s = round(time.monotonic() - started_s)
-    status = json.loads(cluereel(folder, "status").stdout)
-    [video] = status["videos"]
+    run = cluereel(folder, "resume", settings=settings_for(url))
+    [video] = json.loads(cluereel(folder, "status").stdout)["videos"]
     assert (run.returncode, video["state"]) == (0, "done"), run.stdout + run.stderr
+    workspace = Workspace.open(folder / "workspace")
+    poor = asyncio.run(judge_poor_questions(url, workspace, video["id"]))
     replies = [json.loads(path.read_text()) for path in folder.glob("workspace/videos/*/replies/*.json")]
-    items = Workspace.open(folder / "workspace").questions(video["id"]).items
+    assert {reply["stage"].partition("/")[0] for reply in replies} == {"qa", "check"}
     return {
-        "wall_s": wall_s,
+        "wall_s": round(time.monotonic() - started_s),
         "requests": Counter(reply["stage"] for reply in replies),
         "cut_off": sum(reply["finish"] == "cut_off" for reply in replies),
         "input_tokens": sum(reply["usage"]["input_tokens"] for reply in replies),
         "output_tokens": sum(reply["usage"]["output_tokens"] for reply in replies),
-        "questions": Counter(item.state for item in items),
-        "rejected_by": Counter(v.check for item in items for v in item.checks if v.outcome == "reject"),
-        "accepted": [[item.question, item.answer] for item in items if item.state == "accepted"],
+        "written": {item.question: outcome(item) for item in workspace.questions(video["id"]).items},
+        "planted": dict(zip(POOR_QUESTIONS, map(outcome, poor), strict=True)),
     }
 
 

@@ -112,14 +112,14 @@ class TruncationGuard:
             self._require_more(request, heard, silent, "the sound of a video", remedy)
             self._proven["sound in video"] = 1
         last_chunk_s = (length_s - _SHORTEST_PROBE_S) // _AUDIO_CHUNK_S * _AUDIO_CHUNK_S
-        if self._is_new("sound", last_chunk_s):
-            whole = await self._count_start(request, sound, "audio", length_s)
-            shorter = await self._count_start(request, sound, "audio", last_chunk_s)
-            what = f"sound after the first {last_chunk_s:g} s" if last_chunk_s else "sound"
-            longer = f" {length_s:.0f} s at once, or lower script.window_s"
-            remedy = f"Give `{role}` a model and context that hear{longer}" if last_chunk_s else remedy
-            self._require_more(request, whole, shorter, what, remedy)
-            self._proven["sound"] = last_chunk_s
+        for start_s, end_s in [(0, _SHORTEST_PROBE_S), (last_chunk_s, length_s)]:
+            if self._is_new("sound", start_s):
+                whole = await self._count_start(request, sound, "audio", end_s)
+                shorter = await self._count_start(request, sound, "audio", start_s)
+                what = f"sound after the first {start_s:g} s" if start_s else "sound"
+                longer = f"Give `{role}` a model and context for {end_s:.0f} s, or lower script.window_s"
+                self._require_more(request, whole, shorter, what, longer if start_s else remedy)
+                self._proven["sound"] = start_s
 
     def _is_new(self, kind: str, size: float) -> bool:
         return size > self._proven.get(kind, -1)

@@ -67,7 +67,7 @@ async def test_a_reply_that_runs_on_is_only_cut_off(tmp_path):
     [
         (OLLAMA, "visual", "frames", "dropped part of a prompt.*models.see.max_frames"),
         (OLLAMA | {"senses": ""}, "visual", "frames", "drops pictures"),
-        (OLLAMA | {"senses": "picture"}, "audio", "frames+audio", "drops sound"),
+        (OLLAMA | {"senses": "picture"}, "audio", "frames+audio", "drops sound. Bind"),
         ({"max_sound_s": 30}, "audio", "frames+audio", "drops sound after the first 60 s"),
         (VLLM | {"max_video_frames": 32}, "both", "video", "drops frames of a video.*--media-io-kwargs"),
         (VLLM | {"senses": "picture"}, "both", "video", "drops the sound of a video"),
