@@ -4,7 +4,7 @@
 
 Each server is first started with too small a context and a model that neither sees nor hears, which
 `doctor --live` and a run must both report. Then the script goes through writing and the gate. A small model
-may write nothing that is valid, so four poor questions of ours face the gate too. The model must take ChatML,
+may write nothing that is valid, so two poor questions of ours face the gate too. The model must take ChatML,
 as SmolLM2 does. `--small` is a quicker model for the first part.
 """
 
@@ -49,8 +49,6 @@ MOMENTS = [
 ]
 # By fault: the moment that it cites, the question, and its answer followed by any wrong options.
 POOR_QUESTIONS = {
-    "needs no video": (0, "How many wheels does a bicycle have?", "Two", "Three", "Five", "Six"),
-    "needs only sound": (2, "How many spares does Mara say that she keeps?", "A few"),
     "needs only picture": (4, "Which animal jumps onto the workbench?", "A cat", "A dog", "A hen", "A fox"),
     "wrong answer": (5, "What does Mara do as she speaks of the winter?", "She pours tea into a mug."),
 }

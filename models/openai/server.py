@@ -49,6 +49,7 @@ class Server:
         self.url = redact(url)
         self._ollama_url = f"{url.removesuffix('/v1')}/api/ps"
         self._is_ollama = False
+        self._lists_models: bool | None = None
         self._timeout_s = timeout_s
         self._headers = dict.fromkeys(withheld, openai.omit)
         self._usual_temperature = None if url == _OPENAI_URL else _TEMPERATURES[role]
@@ -103,13 +104,24 @@ class Server:
         self._is_ollama = body.get("system_fingerprint") == "fp_ollama"
         return reply
 
+    async def lists_models(self) -> bool:
+        """Whether it serves `/models`, as inference servers do and thin relays do not. Asked once."""
+        if self._lists_models is None:
+            try:
+                await self._get("/models")
+                self._lists_models = True
+            except openai.APIStatusError as error:
+                self._lists_models = None if error.status_code == 503 else False  # It may still be loading.
+            except openai.APIError:
+                pass  # The request itself reports a server that cannot be reached.
+        return bool(self._lists_models)
+
     async def silent_context_limit(self, model: str) -> int | None:
         """The context past which the server drops tokens without an error, if it is one that tells."""
         if not self._is_ollama:
             return None
-        options = openai.RequestOptions(headers=self._headers, timeout=_CONNECT_TIMEOUT_S)
         try:
-            loaded = json.loads(await self._client.get(self._ollama_url, cast_to=str, options=options))
+            loaded = json.loads(await self._get(self._ollama_url))
             sizes = {entry["name"].lower(): entry["context_length"] for entry in loaded["models"]}
         except (openai.APIError, ValueError, LookupError, TypeError):
             return None  # A gateway in front of it may serve only /v1.
@@ -117,6 +129,10 @@ class Server:
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _get(self, url: str) -> str:
+        options = openai.RequestOptions(headers=self._headers, timeout=_CONNECT_TIMEOUT_S)
+        return await self._client.get(url, cast_to=str, options=options)
 
     def _classify(self, error: openai.APIStatusError, request: Request) -> Exception:
         code, setting = error.status_code, f"models.{request.role}"

@@ -34,8 +34,8 @@ _PROBE_SCHEMA = {"title": "Probe", "type": "object", "properties": {}}
 class TruncationGuard:
     """For one model on one server. Its methods raise UsageError, with the remedy, when input was dropped.
 
-    Every reply's count is compared with the fewest tokens that its request can have. Where the model is
-    free, probes of one output token also measure its media, each kind and length once.
+    Every reply's count is compared with the fewest tokens that its request can have. On a free inference
+    server, probes of one output token also measure its media, each kind and length once.
     """
 
     def __init__(self, server: Server, load_media: MediaLoader) -> None:
@@ -47,7 +47,7 @@ class TruncationGuard:
 
     async def check_media(self, request: Request, content: Content) -> None:
         """Before the request is sent."""
-        if content.is_text or not _may_probe(request):
+        if content.is_text or not await self._may_probe(request):
             return
         async with self._probing:
             if content.frames:
@@ -68,7 +68,7 @@ class TruncationGuard:
             # A reply that was cut off is never used, whatever was forgotten while it was written.
             if counted >= limit - 1 or (total > limit and reply.finish != "cut_off"):
                 raise self._too_long(request, f"prompt and reply overflow its context of {limit:,} tokens")
-        elif counted % 1024 in (0, 1023) and _may_probe(request):  # The usual sizes of a context.
+        elif counted % 1024 in (0, 1023) and await self._may_probe(request):  # The usual context sizes.
             longer = replace(content, parts=[*content.parts, text_part("Reply now. " * 8)])
             try:
                 if await self._count(request, longer) <= counted:
@@ -121,6 +121,12 @@ class TruncationGuard:
                 self._require_more(request, whole, shorter, what, longer if start_s else remedy)
                 self._proven["sound"] = start_s
 
+    async def _may_probe(self, request: Request) -> bool:
+        """Probes are outside the budget, and behind a relay each could take as long as a real request."""
+        price = price_of(request.binding, request.role)
+        is_free = not (price.input_usd or price.output_usd)
+        return request.binding.check_tokens and is_free and await self._server.lists_models()
+
     def _is_new(self, kind: str, size: float) -> bool:
         return size > self._proven.get(kind, -1)
 
@@ -157,12 +163,6 @@ class TruncationGuard:
             f"{request.binding.name} at {self._server.url} {finding}. {remedy}. If the server only "
             f"miscounts, set models.{request.role}.check_tokens=false."
         )
-
-
-def _may_probe(request: Request) -> bool:
-    """Probes are outside the budget, so they must cost nothing."""
-    price = price_of(request.binding, request.role)
-    return request.binding.check_tokens and not (price.input_usd or price.output_usd)
 
 
 def _length_s(media: Media) -> float:

@@ -1,13 +1,17 @@
 """A server that drops part of its input stops the run with the remedy, and one that takes it all does not."""
 
+import asyncio
 import json
+import socket
+import sys
 from contextlib import asynccontextmanager
 
 import pytest
 
 from cluereel.schemas.errors import UsageError
 from tests.models.harness import open_rig
-from tests.shared import SAMPLE
+from tests.ops.rig import free_port, running, wait_until
+from tests.shared import SAMPLE, shared
 from tests.standin import StandIn
 
 VLLM = {"trust_request_mm_kwargs": 1}
@@ -88,6 +92,24 @@ async def test_a_sound_server_is_probed_once_and_a_paid_one_never(tmp_path, inpu
         assert (probes := rig.standin.totals().by_title["Probe"])
         await rig.ask(rig.media(seconds=36), "Describe.", inputs=inputs)
         assert rig.standin.totals().by_title["Probe"] == probes
+
+
+async def test_a_relay_is_sent_only_the_real_request(tmp_path):
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    port, desks = free_port(), tmp_path / "desks"
+    with running([sys.executable, shared("trial/relay"), port, desks]):
+        wait_until(is_listening, "the relay", 60)
+        async with open_rig("openai", tmp_path) as rig, asyncio.timeout(60):
+            binding = {"base_url": f"http://127.0.0.1:{port}/v1", "input_usd": 0, "output_usd": 0}
+            asking = asyncio.create_task(rig.ask(rig.media(seconds=20), words(300), **binding))
+            while not (asking.done() or (waiting := list(desks.glob("*/*.md")))):
+                await asyncio.sleep(0.05)
+            waiting[0].with_suffix(".json").write_text('{"text": "a"}')
+            assert (await asking).text == '{"text": "a"}'
+    assert len(list(desks.glob("*/*.md"))) == 1
 
 
 def bound_to(standin):

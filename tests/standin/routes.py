@@ -54,6 +54,7 @@ class Service:
                 web.get(f"/{_VERSION}/batches", self._list_batches),
                 web.get(f"/{_VERSION}/batches/{{id}}", self._get_batch),
                 web.post("/v1/chat/completions", self._chat),
+                web.get("/v1/models", self._list_models),
                 web.get("/api/ps", self._loaded_models),
                 web.get("/standin/totals", self._totals),
                 web.post("/standin/options", self._set_options),
@@ -101,7 +102,7 @@ class Service:
             )
         if key and _BAD_KEY.search(key):
             raise bad_key(key)
-        if not key and not token and request.path not in ("/v1/chat/completions", "/api/ps"):
+        if not key and not token and request.path not in ("/v1/chat/completions", "/v1/models", "/api/ps"):
             raise Refusal(403, "PERMISSION_DENIED", "Method doesn't allow unregistered callers.")
 
     def _before(self, fault):
@@ -145,6 +146,9 @@ class Service:
         prompt = openai_wire.read_prompt(await _body(request), self.options, self.meter.totals)
         self._loaded.add(prompt.model)
         return openai_wire.write_response(await self._serve(prompt, request), self.options.dialect)
+
+    async def _list_models(self, request):
+        return {"object": "list", "data": [{"id": name, "object": "model"} for name in self._loaded]}
 
     async def _loaded_models(self, request):
         if self.options.dialect != "ollama":
