@@ -18,6 +18,7 @@ import numpy as np
 from ..schemas.measurements import Measurements, SoundMix, SoundTrack
 from ..schemas.settings.media import MediaSettings
 from .probe import AudioFacts, Facts, probe
+from .proxy import AUDIO_RATE_HZ
 from .sound import WINDOW_S, channel_windows, downmix, usual_downmix
 
 SILENT_DB = -60
@@ -230,6 +231,12 @@ def _keep(heap: list[tuple[float, int, _Window]], score: float, n: int, window: 
 
 def _are_alike(first: np.ndarray, second: np.ndarray) -> bool:
     return float(np.sum(first * second)) ** 2 > 0.5 * float(np.sum(first**2)) * float(np.sum(second**2))
+
+
+def speech_s(samples: np.ndarray) -> float:
+    """The length of the windows in which someone speaks, in mono sound at AUDIO_RATE_HZ."""
+    size = WINDOW_S * AUDIO_RATE_HZ
+    return WINDOW_S * sum(_is_speech(samples[n : n + size]) for n in range(0, len(samples) - size + 1, size))
 
 
 def _is_speech(samples: np.ndarray) -> bool:

@@ -5,32 +5,32 @@ from pydantic import BaseModel
 from .script import EntityKind
 
 
-class TimedText(BaseModel, coerce_numbers_to_str=True):
+class TimedText(BaseModel, title="TimedText", coerce_numbers_to_str=True):
     start: str
     end: str
     text: str
 
 
-class TranscriptReply(BaseModel):
+class TranscriptReply(BaseModel, title="TranscriptReply"):
     language: str | None
     lines: list[TimedText]
 
 
-class SoundsReply(BaseModel):
+class SoundsReply(BaseModel, title="SoundsReply"):
     sounds: list[TimedText]
 
 
-class NamedEntity(BaseModel):
+class NamedEntity(BaseModel, title="NamedEntity"):
     name: str
     kind: EntityKind
     description: str
 
 
-class EntitiesReply(BaseModel):
+class EntitiesReply(BaseModel, title="EntitiesReply"):
     entities: list[NamedEntity]
 
 
-class SpeakerLink(BaseModel):
+class SpeakerLink(BaseModel, title="SpeakerLink"):
     # No words and no times here, so linking cannot alter them.
     line: str
     entity: str | None
@@ -38,20 +38,22 @@ class SpeakerLink(BaseModel):
     on_screen: bool | None
 
 
-class SpeakersReply(BaseModel):
+class SpeakersReply(BaseModel, title="SpeakersReply"):
     links: list[SpeakerLink]
 
 
-class SummaryReply(BaseModel):
+class SummaryReply(BaseModel, title="SummaryReply"):
     text: str
     entities: list[str]
 
 
-class ShotDescription(BaseModel):
+class ShotDescription(BaseModel, title="ShotDescription"):
     id: str
+    cut_at: str | None = None  # Where a cut that the detector missed begins a further shot.
     text: str
+    actions: list[TimedText] = []
     entities: list[str]
 
 
-class VisualsReply(BaseModel):
+class VisualsReply(BaseModel, title="VisualsReply"):
     shots: list[ShotDescription]

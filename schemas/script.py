@@ -20,6 +20,10 @@ class Span(BaseModel):
     def overlap_s(self, other: "Span") -> float:
         return max(0.0, min(self.end_s, other.end_s) - max(self.start_s, other.start_s))
 
+    def gap_s(self, other: "Span") -> float:
+        """The time between the two. Below zero, how far one must move before they no longer overlap."""
+        return max(other.start_s - self.end_s, self.start_s - other.end_s)
+
 
 class Entity(BaseModel):
     id: str  # E1, E2, ...
@@ -29,7 +33,7 @@ class Entity(BaseModel):
 
 
 class Event(Span):
-    """Something citable: a line (L1), a sound (S1) or a shot (V1)."""
+    """Something citable: a line (L1), a sound (S1), a shot (V1) or an action (A1)."""
 
     id: str
     text: str
@@ -49,15 +53,32 @@ class Sound(Event):
     pass
 
 
-class Shot(Event):
-    """A stretch of picture inside one segment. Long takes are split, so not each begins with a cut."""
-
-    entity_ids: list[str] = []
-    after_cut: bool = False
+class Action(Event):
+    """Something that happens inside a shot."""
 
     @property
     def modality(self) -> Modality:
         return "visual"
+
+
+class Shot(Event):
+    """A stretch of picture that holds no cut. Long takes are split, so not each begins with one.
+
+    `text` is the whole description: the setting, and then the text of each action.
+    """
+
+    entity_ids: list[str] = []
+    after_cut: bool = False
+    actions: list[Action] = []
+
+    @property
+    def modality(self) -> Modality:
+        return "visual"
+
+    @property
+    def setting(self) -> str:
+        """What holds throughout the shot."""
+        return self.text.removesuffix(" ".join(action.text for action in self.actions)).strip()
 
 
 class Transcript(BaseModel):
@@ -81,7 +102,8 @@ class Script(BaseModel):
     shots: list[Shot] = []
 
     def events(self) -> dict[str, Event]:
-        return {event.id: event for event in (*self.lines, *self.sounds, *self.shots)}
+        actions = (action for shot in self.shots for action in shot.actions)
+        return {event.id: event for event in (*self.lines, *self.sounds, *self.shots, *actions)}
 
     def segment_of(self, event: Span) -> Segment:
         """The segment that holds most of the event."""
@@ -92,4 +114,5 @@ class Script(BaseModel):
         return sorted(heard, key=lambda event: event.start_s)
 
     def seen_in(self, span: Span) -> list[Shot]:
-        return [shot for shot in self.shots if shot.overlap_s(span) > 0]
+        """The shots whose middle lies in the span, since one may reach a little past its segment."""
+        return [s for s in self.shots if span.start_s <= (s.start_s + s.end_s) / 2 < span.end_s]

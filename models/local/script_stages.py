@@ -37,7 +37,7 @@ async def sounds(senses: Senses, request: Request) -> SoundsReply:
 async def entities(senses: Senses, request: Request) -> EntitiesReply:
     """The subjects of the captions, longest on screen first. Only their wording tells two apart."""
     found: dict[str, NamedEntity] = {}
-    for caption in await _main_scenes(senses, request):
+    for caption in _main_scenes(await senses.shots(media_of(request)[0], _model(request))):
         if subject := subject_of(caption):
             found.setdefault(subject.name, subject)
     known = [entity.name for entity in request.facts["known"]]
@@ -58,11 +58,11 @@ async def speakers(_: Senses, request: Request) -> SpeakersReply:
     )
 
 
-async def summary(senses: Senses, request: Request) -> SummaryReply:
-    scenes = await _main_scenes(senses, request)
+async def summary(_: Senses, request: Request) -> SummaryReply:
+    scenes = _main_scenes(request.facts["shots"])
     main = sorted(list(scenes)[:SCENES_IN_A_SUMMARY], key=scenes.__getitem__)
     seen = f"The video shows {'; then '.join(map(as_phrase, main))}." if main else BLANK
-    heard = "Speech is heard." if await senses.has_speech(media_of(request)[0]) else "No speech is heard."
+    heard = "Speech is heard." if request.facts["lines"] else "No speech is heard."
     return SummaryReply(text=f"{seen} {heard}", entities=_named(seen, request.facts["entities"]))
 
 
@@ -79,11 +79,11 @@ def media_of(request: Request) -> list[Media]:
     return [part for part in request.parts if isinstance(part, Media)]
 
 
-async def _main_scenes(senses: Senses, request: Request) -> dict[str, float]:
+def _main_scenes(takes: Sequence[Event]) -> dict[str, float]:
     """Each caption with the time it first applies, longest on screen first."""
     shown_s: Counter[str] = Counter()
     first_s: dict[str, float] = {}
-    for take in await senses.shots(media_of(request)[0], _model(request)):
+    for take in takes:
         caption = take.text.partition(THEN)[0]
         shown_s[caption] += round(take.duration_s)
         first_s.setdefault(caption, take.start_s)

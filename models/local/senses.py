@@ -82,10 +82,6 @@ class Senses:
         ]
         return self._sounds.keep(key, sound_log(tagged))
 
-    async def has_speech(self, media: Media) -> bool:
-        _, probabilities = await self._listen(media)
-        return speech.surely_speech(probabilities)
-
     async def shots(self, media: Media, model: str, spans: Sequence[Span] | None = None) -> list[Event]:
         """A description of each span, or without spans of each take that the frames themselves suggest."""
         clip = (await self._load_media(media.model_copy(update={"kind": "visual"}))).data

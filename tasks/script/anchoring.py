@@ -6,7 +6,7 @@ from functools import partial
 
 from ...schemas.script import Entity
 
-_ID = r"\b[ELSV]\d{1,6}\b"
+_ID = r"\b[AELSV]\d{1,6}\b"
 _ID_ASIDE = re.compile(rf" ?[(\[]({_ID}(?:(?:[ ,;/&–-]|and){{1,4}}{_ID}){{0,20}})[)\]]")
 
 

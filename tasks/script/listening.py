@@ -1,13 +1,15 @@
 """The transcript and the sound log, from the sound alone."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from itertools import pairwise
 
 from ...schemas.replies import SoundsReply, TimedText, TranscriptReply
+from ...schemas.requests import Media
 from ...schemas.script import Event, Line, Sound, Span, Transcript
 from ...schemas.times import clock, parse_time
 from ..job import Job, together
+from .degenerate import sound_faults, transcript_faults
 from .windows import windows, with_overlap
 
 # Models round times, so a time this far past the recording is trimmed rather than paid for again.
@@ -20,16 +22,27 @@ SHORTEST_S = 0.2
 async def transcribe(job: Job) -> Transcript:
     async def hear(window: Span) -> tuple[TranscriptReply, Span]:
         clip = with_overlap(window, job.measured.duration_s)
-        reply = await job.ask(
-            "hear",
-            "script/transcript",
-            TranscriptReply,
-            {"duration_s": clip.duration_s},
-            shared=[job.media("audio", clip.start_s, clip.end_s)],
-            max_output_tokens=500 + round(40 * clip.duration_s),
-            check=lambda reply: timing_faults(reply.lines, clip.duration_s),
-            blemishes=lambda reply: order_faults(reply.lines),
-        )
+        sound = job.media("audio", clip.start_s, clip.end_s)
+
+        def ask(voiced_s: float) -> Awaitable[TranscriptReply]:
+            return job.ask(
+                "hear",
+                "script/transcript",
+                TranscriptReply,
+                {"duration_s": clip.duration_s},
+                shared=[sound],
+                max_output_tokens=500 + round(50 * clip.duration_s),
+                check=lambda reply: (
+                    timing_faults(reply.lines, clip.duration_s)
+                    or transcript_faults(reply.lines, voiced_s, clip.duration_s)
+                ),
+                blemishes=lambda reply: order_faults(reply.lines),
+            )
+
+        reply = await ask(0)
+        if not reply.lines:
+            # Only now is the speech detector worth its CPU. The first reply is replayed, not paid again.
+            reply = await ask(await job.runtime.on_cpu(_speech_s, job, sound))
         return reply, clip
 
     parts = _audible_windows(job)
@@ -55,7 +68,10 @@ async def log_sounds(job: Job) -> list[Sound]:
             {"duration_s": window.duration_s},
             shared=[job.media("audio", window.start_s, window.end_s)],
             max_output_tokens=500 + round(25 * window.duration_s),
-            check=lambda reply: timing_faults(reply.sounds, window.duration_s),
+            check=lambda reply: (
+                timing_faults(reply.sounds, window.duration_s)
+                or sound_faults(reply.sounds, window.duration_s)
+            ),
         )
         return _placed(reply.sounds, window)
 
@@ -90,6 +106,15 @@ def order_faults(lines: Sequence[TimedText]) -> list[str]:
         ]
     except ValueError:  # `timing_faults` names it.
         return []
+
+
+def _speech_s(job: Job, sound: Media) -> float:
+    from ...media.clips import cut_clip  # PyAV loads slowly, and imported scripts need no media.
+    from ...media.listening import speech_s
+    from ...media.proxy import audio_samples
+
+    with job.workspace.local_copy(sound.path) as proxy:
+        return speech_s(audio_samples(cut_clip(proxy, sound.kind, sound.start_s, sound.end_s)[0]))
 
 
 def _audible_windows(job: Job) -> list[Span]:

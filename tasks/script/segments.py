@@ -51,25 +51,30 @@ def segment(
 
 
 def plan_shots(segments: Sequence[Segment], cuts_s: Sequence[float], max_shot_s: float) -> list[list[Shot]]:
-    """For each segment, the undescribed shots that tile it."""
-    cuts = sorted(cuts_s)
-    planned: list[list[Shot]] = []
+    """For each segment, its undescribed shots. None holds a cut.
+
+    A flash that falls between two frames of the proxy cannot be described, and leaves a gap.
+    """
+    duration_s = segments[-1].end_s
+    cuts = sorted(cut for cut in cuts_s if 0 < cut < duration_s)
+
+    def near_a_cut(time_s: float) -> bool:
+        return bisect_right(cuts, time_s - SHORTEST_SHOT_S) < bisect_left(cuts, time_s + SHORTEST_SHOT_S)
+
+    starts = [part.start_s for part in segments]
+    edges = sorted({0.0, *cuts, *(start for start in starts if not near_a_cut(start)), duration_s})
+    planned: list[list[Shot]] = [[] for _ in segments]
     count = 0
-    for part in segments:
-        edges = [part.start_s]
-        for cut in cuts[bisect_right(cuts, part.start_s) : bisect_right(cuts, part.end_s - SHORTEST_SHOT_S)]:
-            if cut - edges[-1] >= SHORTEST_SHOT_S:
-                edges.append(cut)
-        shots = []
-        for start, end in pairwise([*edges, part.end_s]):
-            pieces = max(1, math.ceil((end - start) / max_shot_s))
-            inner = (round(start + (end - start) * n / pieces, 2) for n in range(1, pieces))
-            for start_s, end_s in pairwise([start, *inner, end]):
+    for start, end in pairwise(edges):
+        pieces = math.ceil((end - start) / max_shot_s)
+        inner = (round(start + (end - start) * n / pieces, 2) for n in range(1, pieces))
+        for start_s, end_s in pairwise([start, *inner, end]):
+            if math.ceil(start_s) < math.ceil(end_s):
                 count += 1
                 after_cut = bisect_left(cuts, start_s) < bisect_right(cuts, start_s)
-                shots.append(Shot(id=f"V{count}", start_s=start_s, end_s=end_s, text="", after_cut=after_cut))
-        planned.append(shots)
-    return planned
+                shot = Shot(id=f"V{count}", start_s=start_s, end_s=end_s, text="", after_cut=after_cut)
+                planned[bisect_right(starts, (start_s + end_s) / 2) - 1].append(shot)
+    return [shots for shots in planned if shots]
 
 
 def _merged(lines: Sequence[Span]) -> list[tuple[float, float]]:

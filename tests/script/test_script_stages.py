@@ -20,7 +20,7 @@ from cluereel.tasks.script.speakers import link_speakers
 from cluereel.tasks.script.summary import summarise
 from cluereel.tasks.script.visuals import describe_shots
 from tests.clips import make_clip
-from tests.factories import open_job
+from tests.factories import make_script, open_job
 
 
 @asynccontextmanager
@@ -97,7 +97,7 @@ async def test_unknown_entities_are_refused_in_every_stage(standin, tmp_path):
     async with measured(tmp_path) as job:
         entities, lines = await list_entities(job), (await transcribe(job)).lines
         linked = await link_speakers(job, lines, entities)
-        await summarise(job, entities)
+        await summarise(job, make_script().model_copy(update={"entities": entities}))
         shots = await describe_shots(job, plan_shots(segment(12, lines, [], 15), [], 8), entities)
     assert sum("E99" in call.prompt for call in standin.requests) == 3
     known = {entity.id for entity in entities}
@@ -138,7 +138,7 @@ async def test_a_long_video_goes_in_windows_that_share_one_entity_list(standin, 
 async def test_a_paraphrased_name_is_asked_again_but_does_not_cost_the_video(standin, tmp_path):
     standin.inject(lambda _: {"text": "Someone waves.", "entities": ["E1"]}, times=None, when="SummaryReply")
     async with measured(tmp_path) as job:
-        assert await summarise(job, await list_entities(job)) == "Someone waves."
+        assert await summarise(job, make_script()) == "Someone waves."
     prompts = [call.prompt for call in standin.requests if call.title == "SummaryReply"]
     assert ["never uses its exact name" in prompt for prompt in prompts] == [False, True, True]
 
@@ -175,7 +175,7 @@ async def test_ids_may_be_spelled_loosely_or_given_as_names(standin, tmp_path):
         linked = await link_speakers(job, lines, entities)
         shots = await describe_shots(job, plan_shots(segment(12, lines, [], 15), [], 8), entities)
     assert linked[0].speaker_id == "E1" and standin.totals().requests == 4
-    assert (shots[0].text, shots[0].entity_ids) == (f"The {name} waves.", ["E1"])
+    assert (shots[0].setting, shots[0].entity_ids) == (f"The {name} waves.", ["E1"])
 
 
 async def test_a_skipped_line_or_an_unlisted_extra_does_not_cost_the_video(standin, tmp_path):
@@ -185,5 +185,36 @@ async def test_a_skipped_line_or_an_unlisted_extra_does_not_cost_the_video(stand
         entities, lines = await list_entities(job), (await transcribe(job)).lines
         linked = await link_speakers(job, lines, entities)
         shots = await describe_shots(job, plan_shots(segment(12, lines, [], 15), [], 8), entities)
-    assert [line.speaker == "Unknown" for line in linked] == [True, False, False]
-    assert (shots[0].text, shots[0].entity_ids) == ("A dog barks.", [])
+    assert [line.speaker == "Unknown" for line in linked] == [True, False, False, False]
+    assert (shots[0].setting, shots[0].entity_ids) == ("A dog barks.", [])
+
+
+async def test_actions_get_times_inside_their_shot_and_a_missed_cut_splits_it(standin, tmp_path):
+    first = {
+        "id": "V2",
+        "text": "A pier.",
+        "actions": timed(("6", "7", "A gull lands."), ("1", "2", "It rains.")),
+    }
+    first["actions"] += timed(("8", "8", "It shakes."), ("8", "11", "It leaves."))
+    second = {
+        "id": "V2",
+        "cut_at": "00:10",
+        "text": "A hut.",
+        "actions": timed(("10", "11", "A door opens.")),
+    }
+    entries = [{"id": "V1", "text": "A road."}, first, second]
+    standin.inject(lambda _: {"shots": [entry | {"entities": []} for entry in entries]}, when="VisualsReply")
+    async with measured(tmp_path) as job:
+        shots = await describe_shots(job, plan_shots(segment(12, [], [5.7], 15), [5.7], 8), [])
+    assert [(s.id, s.start_s, s.end_s, s.after_cut) for s in shots] == [
+        ("V1", 0, 5.7, False),
+        ("V2", 5.7, 9.5, True),
+        ("V3", 9.5, 12, True),
+    ]
+    assert [(a.id, a.start_s, a.end_s) for shot in shots for a in shot.actions] == [
+        ("A1", 5.7, 7.5),
+        ("A2", 7.5, 8.5),
+        ("A3", 7.5, 9.5),
+        ("A4", 9.5, 11.5),
+    ]
+    assert shots[1].setting == "A pier. It rains." and shots[1].text.endswith("It shakes. It leaves.")

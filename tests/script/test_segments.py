@@ -1,3 +1,4 @@
+import math
 from itertools import pairwise
 
 from hypothesis import given, settings
@@ -21,14 +22,16 @@ def videos(draw):
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(videos())
-def test_segments_and_shots_tile_the_video_and_split_no_line(video):
+def test_segments_tile_the_video_and_split_no_line_and_shots_hold_no_cut(video):
     duration_s, lines, cuts_s = video
     segments = segment(duration_s, lines, cuts_s, 15)
     shots = [shot for part in plan_shots(segments, cuts_s, 8) for shot in part]
-    for tiles in (segments, shots):
-        assert (tiles[0].start_s, tiles[-1].end_s) == (0, duration_s)
-        assert all(first.end_s == second.start_s for first, second in pairwise(tiles))
-        assert all(tile.duration_s >= min(0.999, duration_s) for tile in tiles)
+    assert (segments[0].start_s, segments[-1].end_s) == (0, duration_s)
+    assert all(first.end_s == second.start_s for first, second in pairwise(segments))
+    assert all(part.duration_s >= min(0.999, duration_s) for part in segments)
+    assert not any(shot.start_s < cut_s < shot.end_s for shot in shots for cut_s in cuts_s)
+    frames = [n for shot in shots for n in range(math.ceil(shot.start_s), math.ceil(shot.end_s))]
+    assert frames == list(range(math.ceil(duration_s)))
     assert not any(line.start_s < part.start_s < line.end_s for line in lines for part in segments)
     assert all(shot.duration_s <= 8.02 for shot in shots)
     assert [shot.id for shot in shots] == [f"V{n + 1}" for n in range(len(shots))]

@@ -9,7 +9,7 @@ from .author import author, draws
 
 LINE_EVERY_S = 4
 SOUND_EVERY_S = 12
-VISUAL_WORDS_PER_S = 11
+SETTING_WORDS_PER_S = 8  # With the actions, 11.
 
 
 def _timed(start_s, end_s, text):
@@ -23,8 +23,9 @@ def _entities(prompt):
 @author("TranscriptReply")
 def transcript(prompt, schema, media):
     rng, heard = draws("transcript", media), media[0]
-    starts = range(0, int(heard.duration_s - 3), LINE_EVERY_S) if heard.audible else []
-    lines = [_timed(start + 0.5, start + 3, words.said_sentence(rng)) for start in starts]
+    every_s = LINE_EVERY_S - (heard.duration_s < 30)  # Even the shortest clips need lines for a family.
+    starts = range(0, int(heard.duration_s - every_s + 1.1), every_s) if heard.audible else []
+    lines = [_timed(start + 0.4, start + every_s - 1, words.said_sentence(rng)) for start in starts]
     return {"language": "en" if lines else None, "lines": lines}
 
 
@@ -64,7 +65,7 @@ def summary(prompt, schema, media):
     named = _entities(prompt)[:2]
     opening = "".join(f"The {name} appears. " for _, name in named)
     return {
-        "text": opening + words.seen_prose(draws("summary", media), 63),
+        "text": opening + words.seen_prose(draws(prompt), 63),
         "entities": [id for id, _ in named],
     }
 
@@ -77,7 +78,13 @@ def visuals(prompt, schema, media):
         for id, start, end in re.findall(r"(V\d+) ([\d:]+)-([\d:]+)", listing):
             rng = draws(id, [clip])
             named = rng.sample(known, min(1, len(known)))
-            text = words.seen_prose(rng, VISUAL_WORDS_PER_S * (parse_time(end) - parse_time(start)) - 4)
+            first_s, last_s = int(parse_time(start)), int(parse_time(end))
+            text = words.seen_prose(rng, SETTING_WORDS_PER_S * (last_s + 1 - first_s) - 4)
             text += "".join(f" The {name} watches." for _, name in named)
-            shots.append({"id": id, "text": text, "entities": [id for id, _ in named]})
+            actions = [
+                {"start": clock(s), "end": clock(min(s + 2, last_s)), "text": words.seen_prose(rng, 7)}
+                for s in range(first_s, last_s + 1, 3)
+            ]
+            entities = [id for id, _ in named]
+            shots.append({"id": id, "cut_at": None, "text": text, "actions": actions, "entities": entities})
     return {"shots": shots}
