@@ -4,7 +4,7 @@ Heavy libraries load only in the call that needs them.
 """
 
 from .data import doctor, estimate, export, import_annotations, probe, status
-from .runs import collect, pilot, resume, run, stream
+from .runs import collect, pilot, recheck, resume, run, stream
 from .scoring import audit, evaluate
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "import_annotations",
     "pilot",
     "probe",
+    "recheck",
     "resume",
     "run",
     "status",

@@ -85,6 +85,20 @@ def resume(
     )
 
 
+def recheck(
+    workspace: Location = "./workspace",
+    settings: SettingsLike = None,
+    *,
+    ids: Sequence[str] = (),
+    on_progress: OnProgress | None = None,
+) -> RunSummary:
+    """Put the stored questions of finished videos, or of those with these ids, through today's gate."""
+    opened, given = Workspace.open(workspace), explicit(as_settings(settings))
+    return run_flow(
+        "recheck:recheck_videos", on_progress, workspace=opened.location, ids=as_texts(ids), settings=given
+    )
+
+
 def collect(
     workspace: Location = "./workspace",
     settings: SettingsLike = None,

@@ -11,6 +11,7 @@ COMMANDS = {
     "run": ("run", "Turn videos into scripts and checked questions."),
     "collect": ("collect", "Search by keywords, filter, then run."),
     "resume": ("resume", "Finish what is pending, paused or failed."),
+    "recheck": ("recheck", "Put stored questions through today's gate."),
     "status": ("status", "Show the funnel, failures and cost."),
     "estimate": ("estimate", "Predict requests, tokens, dollars and hours."),
     "probe": ("probe", "Measure and judge video files without a model."),

@@ -5,19 +5,23 @@ from functools import partial
 
 from ..corpus.dataset.splits import assign_split
 from ..schemas.errors import VideoError
-from ..schemas.questions import Clue, Item, QuestionSet
+from ..schemas.extensions import ENRICHERS
+from ..schemas.questions import QuestionSet
 from ..schemas.script import Line, Script, Segment, Shot, Transcript
+from ..store import paths
 from ..tasks.check.refine import refine
 from ..tasks.collect import fetch
 from ..tasks.collect.footage import blocked_footage
+from ..tasks.collect.own_subtitles import with_own_subtitles
 from ..tasks.filter import screen
 from ..tasks.filter.measure import measure
 from ..tasks.filter.similar import find_similar
 from ..tasks.job import Job, together
 from ..tasks.outcome import enforce
 from ..tasks.qa import writer
-from ..tasks.qa.clues import mine_clues
+from ..tasks.qa.clues import mine_clues, needs_clue, with_clues
 from ..tasks.qa.compose import compose_questions
+from ..tasks.qa.plan import SEGMENTS_FOR_CLUES, families_needed, plan, questions_wanted, task_types
 from ..tasks.script.entities import list_entities
 from ..tasks.script.listening import log_sounds, transcribe
 from ..tasks.script.publish import publish_script
@@ -83,7 +87,9 @@ async def write_script(job: Job, known: Transcript | None = None) -> Script:
     measured, settings = job.measured, job.settings.script
 
     async def hear() -> Transcript:
-        return known or await stage(job, "transcript", partial(transcribe, job))
+        return await with_own_subtitles(
+            job, known or await stage(job, "transcript", partial(transcribe, job))
+        )
 
     transcript = asyncio.ensure_future(hear())
     sounds = asyncio.ensure_future(stage(job, "sounds", partial(log_sounds, job)))
@@ -94,9 +100,6 @@ async def write_script(job: Job, known: Transcript | None = None) -> Script:
             job, "speakers", partial(link_speakers, job, (await transcript).lines, await entities)
         )
 
-    async def summary() -> str:
-        return await stage(job, "summary", partial(summarise, job, await entities))
-
     async def visuals() -> tuple[list[Segment], list[Shot]]:
         cuts_s = sorted([*measured.cuts_s, *measured.transitions_s])
         segments = segment(measured.duration_s, (await transcript).lines, cuts_s, settings.segment_s)
@@ -104,21 +107,23 @@ async def write_script(job: Job, known: Transcript | None = None) -> Script:
         return segments, await stage(job, "visuals", partial(describe_shots, job, planned, await entities))
 
     lines = asyncio.ensure_future(speakers())
-    paragraph = asyncio.ensure_future(summary())
     seen = asyncio.ensure_future(visuals())
-    await together([transcript, sounds, entities, lines, paragraph, seen])
+    await together([transcript, sounds, entities, lines, seen])
     segments, shots = seen.result()
-    return Script(
+    script = Script(
         video_id=job.video_id,
         duration_s=measured.duration_s,
         language=transcript.result().language,
-        summary=paragraph.result(),
         entities=entities.result(),
         segments=segments,
         lines=lines.result(),
         sounds=sounds.result(),
         shots=shots,
     )
+    script.summary = await stage(job, "summary", partial(summarise, job, script))
+    for name, enrich in ENRICHERS.functions(Script, awaited=True).items():
+        script = await stage(job, name, partial(enrich, job, script))
+    return script
 
 
 async def write_questions(job: Job, script: Script) -> QuestionSet:
@@ -129,26 +134,27 @@ async def write_questions(job: Job, script: Script) -> QuestionSet:
     if not script.lines:
         job.record.notes.append("Nobody speaks, so questions rest on other sounds.")
     drafts = await (_written(job, script) if writer.has_writer(job) else _composed(job, script))
-    return await stage(job, "checks", partial(refine, job, script, drafts))
+    questions = await stage(job, "checks", partial(refine, job, script, drafts))
+    if not questions.items:
+        job.record.notes.append("No questions: too few clear moments, or no usable draft from the writer.")
+    elif all(item.state == "rejected" for item in questions.items):
+        job.record.notes.append(
+            "No question passed the gate. `cluereel status` shows which checks rejected them."
+        )
+    return questions
 
 
 async def _written(job: Job, script: Script) -> QuestionSet:
-    one_step, two_step = writer.split_by_steps(job, script)
-    clues: list[Clue] = []
-    if job.settings.qa.clue_guided and len(script.segments) < writer.SEGMENTS_FOR_CLUES:
+    settings = job.settings
+    families = families_needed(questions_wanted(script.duration_s, settings.qa), settings)
+    briefs = plan(job.video_id, task_types(job), settings.qa, families, len(script.segments))
+    if settings.qa.clue_guided and len(script.segments) < SEGMENTS_FOR_CLUES:
         job.record.notes.append("Too short for the tasks whose clues lie far apart.")
-
-    async def guided() -> list[Item]:
-        if not two_step:
-            return []
-        clues.extend(await stage(job, "clues", partial(mine_clues, job, script, two_step)))
-        return await stage(
-            job, "two-step questions", partial(writer.write_from_clues, job, script, two_step, clues)
-        )
-
-    direct = stage(job, "one-step questions", partial(writer.write_directly, job, script, one_step))
-    first, second = await together([direct, guided()])
-    return QuestionSet(clues=clues, items=[*first, *second])
+    clues = []
+    if any(needs_clue(job, brief) for brief in briefs):
+        clues = await stage(job, "clues", partial(mine_clues, job, script, briefs))
+    write = partial(writer.write_families, job, script, with_clues(job, briefs, clues))
+    return QuestionSet(clues=clues, items=await stage(job, "questions", write))
 
 
 async def _composed(job: Job, script: Script) -> QuestionSet:
@@ -158,7 +164,7 @@ async def _composed(job: Job, script: Script) -> QuestionSet:
 
 async def _questions(job: Job, script: Script) -> None:
     questions = await write_questions(job, script)
-    await job.save("questions.json", questions)
+    await job.save(paths.QUESTIONS, questions)
     job.record.funnel = questions.funnel()
 
 
@@ -166,5 +172,5 @@ async def _streaming(job: Job, script: Script) -> None:
     from ..tasks.stream.recipes import make_streaming
 
     questions = await stage(job, "streaming", partial(make_streaming, job, script))
-    await job.save("streaming.json", questions)
+    await job.save(paths.STREAMING, questions)
     job.record.streaming_funnel = questions.funnel()

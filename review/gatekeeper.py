@@ -10,13 +10,11 @@ from ..schemas.settings import Settings
 from ..schemas.settings.load import changed
 from ..schemas.verdict import Verdict
 from ..tasks.job import Job
+from ..tasks.recheck import judge_again, needs_judge
 from ..tasks.runtime import Runtime, open_runtime
-from ..tasks.setup.resuming import settings_of
+from ..tasks.setup.resuming import FOR_THE_GATE, settings_of
+from ..tasks.setup.start import require_usable
 from .desk import Desk, Dossier
-from .recheck import recheck
-
-# Somebody is waiting, so no cheap and slow tier. The gate needs the writer and the judge, and no recipe.
-_FOR_THE_GATE = {"spend.tier": "standard", "until": "qa", "stream.recipes": []}
 
 
 class Gatekeeper:
@@ -66,13 +64,18 @@ class Gatekeeper:
                 settings_of, desk.workspace, record.fingerprint, desk.settings
             )
             source = await asyncio.to_thread(desk.workspace.labels_or_script, record.id)
-            settings = changed(made_with, _FOR_THE_GATE)
+            settings = changed(made_with, FOR_THE_GATE | {"spend.tier": "standard"})  # Somebody is waiting.
             job = Job(
                 await self._runtime_for(settings), settings, record.model_copy(update={"retries": retries})
             )
-            return await recheck(
-                job, source, item.model_copy(update={"state": "draft", "checks": []}), earlier
-            )
+            if needs_judge(job, item):
+                if settings.checks.enabled:
+                    require_usable(settings)
+                await job.runtime.dispatcher.admit(job.video_id)
+            try:
+                return (await judge_again(job, source, [item], earlier))[0]
+            finally:
+                await job.runtime.dispatcher.release(job.video_id)
         except Exception as error:
             await self._close_runtime()  # After a bad key or an outage its dispatcher sends nothing more.
             verdict = Verdict(check="gate", outcome="error", reason=self._explained(error))

@@ -144,7 +144,18 @@ SPEECH_FILTERS = Registry(
     "cluereel.speech_filters",
     {name: f"tasks.filter.speech:{name}" for name in ("language", "word_density")},
 )
-CHECKS = Registry("check", "cluereel.checks", {})
+CHECKS = Registry(
+    "check",
+    "cluereel.checks",
+    {
+        "evidence": "tasks.check.rules:both_modalities",
+        "text": "tasks.check.rules:clean_text",
+        "options": "tasks.check.rules:distinct_options",
+        "length": "tasks.check.rules:option_length",
+        "wording": "tasks.check.rules:shared_wording",
+        "odd_one_out": "tasks.check.rules:odd_one_out",
+    },
+)
 ENRICHERS = Registry("script enricher", "cluereel.enrichers", {})
 EXPORTERS = Registry(
     "export format",

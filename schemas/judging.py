@@ -38,19 +38,17 @@ class Shown(BaseModel):
     number: int
     question: str
     options: list[str] | None = None
-    take: int = 1  # Counts the times it has been put, so that a second look is a request of its own.
+    second_opinion: bool = False  # Makes it a request of its own where one model plays both judges.
 
 
-class Answer(BaseModel):
+class Answer(BaseModel, title="Answer"):
     number: int
     reason: str
-    cites: list[str]
-    answer: str  # One letter, or for an open question a sentence; empty where it cannot tell.
-    guess: bool
-    also: list[str] = []  # Letters of other options that are right too.
+    odds: list[float]  # For each option. Empty for an open question.
+    answer: str  # For an open question.
 
 
-class AnswersReply(BaseModel):
+class AnswersReply(BaseModel, title="AnswersReply"):
     answers: list[Answer]
 
 
@@ -61,14 +59,12 @@ class Pair(BaseModel):
     question: str
     reference: str
     answer: str
-    take: int = 1
 
 
-class Graded(BaseModel):
+class Graded(BaseModel, title="Graded"):
     number: int
-    reason: str
     grade: Grade
 
 
-class GradesReply(BaseModel):
+class GradesReply(BaseModel, title="GradesReply"):
     grades: list[Graded]

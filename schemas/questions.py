@@ -41,7 +41,7 @@ class Clue(BaseModel):
     connection: str
 
 
-class Distractor(BaseModel):
+class Distractor(BaseModel, title="Distractor"):
     text: str
     kind: str
 
@@ -63,6 +63,8 @@ class Item(BaseModel):
     events: list[str] | None = None  # Ordering only: the events as the question numbers them.
     evidence: list[Evidence] = []
     clue_id: str | None = None
+    family: str | None = None  # Shared by the questions that differ only in their cue.
+    cue_id: str | None = None  # The event that a family's question points with.
     origin: Literal["model", "composed", "labels", "reviewer"] = "model"
 
     # Streaming only.
@@ -81,6 +83,11 @@ class Item(BaseModel):
         """The answer without its reasoning."""
         return self.answer.removesuffix(self.reasoning).strip() or self.answer
 
+    @property
+    def passed_old_gate(self) -> bool:
+        """It was last judged by release 0.1, which cleared a right answer that the judge called a guess."""
+        return any("looks" in verdict.proof for verdict in self.checks)
+
     def identified(self) -> Self:
         """A copy whose id follows its content, so that no decision outlives an edit."""
         spans = [(proof.start_s, proof.end_s, proof.modality) for proof in self.evidence]
@@ -96,6 +103,8 @@ class Funnel(BaseModel):
     rejections: dict[str, int] = {}  # By the first check that rejected.
     errors: int = 0
     accepted: int = 0
+    families: int = 0  # With an accepted question.
+    old_gate: int = 0  # Accepted by the gate of release 0.1, and not checked since.
     accepted_by_task: dict[str, int] = {}
     accepted_by_span: dict[int, int] = {}  # By `length_bin`, from the first evidence to the last.
     media_checked: int = 0  # Passed on the script, and were then judged on the video itself.
@@ -107,6 +116,7 @@ class QuestionSet(BaseModel):
 
     clues: list[Clue] = []
     items: list[Item] = []
+    spare: list[Item] = []  # Passed the gate, but are surplus, or are kept in their other format.
 
     def accepted(self) -> list[Item]:
         return [item for item in self.items if item.state == "accepted"]
@@ -136,6 +146,8 @@ class QuestionSet(BaseModel):
             rejections=rejections,
             errors=sum(item.state == "error" for item in self.items),
             accepted=accepted.total(),
+            families=len({item.family for item in self.accepted()} - {None}),
+            old_gate=sum(item.passed_old_gate for item in self.accepted()),
             accepted_by_task=accepted,
             accepted_by_span=spans,
             media_checked=len(on_media),

@@ -4,14 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from .questions import Clue, Distractor, Format, Item
+from .questions import Clue, Item
 
-GENERAL_DISTRACTORS = {
-    "sound_only": "what someone who only listened would conclude",
-    "picture_only": "what someone who only watched would conclude",
-    "near_miss": "right in kind but wrong in degree, duration, agent or object",
-    "unsupported": "a sensible inference that the video does not bear out",
-}
+FAMILY_SIZE = 4
+CUE_SLOT = "{cue}"
+# When the moment that a question asks about lies, as seen from its cue.
+Link = Literal["while", "before", "after"]
 
 
 class TaskType(BaseModel):
@@ -26,53 +24,60 @@ class TaskType(BaseModel):
     avoid: str = ""
     example: str = ""
     subtasks: dict[str, str] = {}
-    distractors: dict[str, str] = {}
     answer: Literal["text", "order"] = "text"
     simultaneous: bool = False
+    # Users' task files may hold these two, which have no effect.
+    distractors: dict[str, str] = {}
     needs_ending: bool = False
-
-    @property
-    def distractor_kinds(self) -> dict[str, str]:
-        return self.distractors or GENERAL_DISTRACTORS
 
 
 class Brief(BaseModel):
-    """An order for one question."""
+    """A request for one family of questions."""
 
     task: TaskType
     subtask: str | None = None
-    format: Format
     clue: Clue | None = None
-    failed: Item | None = None  # The item to repair.
-    faults: list[str] = []
+    failed: list[Item] = []  # The rejected members of the family to repair.
 
 
-class MinedClue(BaseModel):
+class Thread(BaseModel, title="Thread"):
+    cites: list[str]
+    finding: str
+
+
+class MinedClue(BaseModel, title="MinedClue"):
     task: str
     title: str
-    cites: list[str]
-    connection: str
+    threads: list[Thread]
 
 
-class CluesReply(BaseModel):
+class CluesReply(BaseModel, title="CluesReply"):
     clues: list[MinedClue]
 
 
-class OrderedEvent(BaseModel):
+class OrderedEvent(BaseModel, title="OrderedEvent"):
     cite: str
     text: str
 
 
-class Draft(BaseModel):
-    # Evidence and reasoning come first, so that the question is written from them.
-    brief: str
-    cites: list[str]
-    reasoning: str
-    question: str
+class Member(BaseModel, title="Member"):
+    # The cue's id comes first, so that a model settles the timing before it words anything.
+    cue_id: str
+    at: list[str]
+    elsewhere: list[str]
+    cue: str
     answer: str
-    distractors: list[Distractor]
+    reasoning: str
+
+
+class Family(BaseModel, title="Family"):
+    brief: str
+    scene: str = ""  # Naming it first keeps the writer's cues inside one.
+    link: Link
+    question: str
     events: list[OrderedEvent]
+    members: list[Member]
 
 
-class DraftsReply(BaseModel):
-    drafts: list[Draft]
+class FamiliesReply(BaseModel, title="FamiliesReply"):
+    families: list[Family]

@@ -30,11 +30,11 @@ DOWNLOAD_PREFIX = "original."
 PROOF_PREFIX = "proof-"
 REPLIES = "replies"
 STAGES = "stages"
-JUDGED = "judged"
+JUDGEMENTS = "judgements"
 
 
 def entry(folder: str, name: str) -> str:
-    """One of the JSON files that a folder such as RECORDS or JUDGED consists of."""
+    """One of the JSON files that a folder such as RECORDS or JUDGEMENTS consists of."""
     return f"{folder}/{name}.json"
 
 

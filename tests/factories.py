@@ -2,11 +2,15 @@
 
 from contextlib import asynccontextmanager
 
+from cluereel.schemas.questions import QuestionSet
 from cluereel.schemas.script import Entity, Line, Script, Segment, Shot, Sound
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.video import Source, VideoRecord
 from cluereel.store.workspace import Workspace
 from cluereel.tasks.job import Job
+from cluereel.tasks.qa.clues import mine_clues, with_clues
+from cluereel.tasks.qa.plan import families_needed, plan, questions_wanted, task_types
+from cluereel.tasks.qa.writer import write_families
 from cluereel.tasks.runtime import open_runtime
 
 _SCENES = [
@@ -47,6 +51,14 @@ def make_script(video_id="bakery"):
             Shot(id=f"V{n}", start_s=start, end_s=start + 15, text=seen, entity_ids=["E1"], after_cut=n > 1)
         )
     return script
+
+
+async def write_drafts(job, script):
+    """The video's first families, unchecked."""
+    families = families_needed(questions_wanted(script.duration_s, job.settings.qa), job.settings)
+    briefs = plan(job.video_id, task_types(job), job.settings.qa, families, len(script.segments))
+    clues = await mine_clues(job, script, briefs)
+    return QuestionSet(clues=clues, items=await write_families(job, script, with_clues(job, briefs, clues)))
 
 
 def make_record(video_id="bakery", **fields):

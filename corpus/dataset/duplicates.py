@@ -21,11 +21,13 @@ class Worded(Protocol):
     question: str
     answer: str
     query_s: float | None
+    family: str | None
 
 
 def repeats(item: Worded, other: Worded, similarity: float) -> bool:
     """Whether two items ask nearly the same, at the same moment, and agree on the answer."""
-    return item.query_s == other.query_s and _alike(_words(item), _words(other), similarity)
+    siblings = item.family is not None and item.family == other.family
+    return not siblings and item.query_s == other.query_s and _alike(_words(item), _words(other), similarity)
 
 
 def find_duplicates(
@@ -37,7 +39,14 @@ def find_duplicates(
     share a template. That may miss a pair near the threshold; what it finds is compared exactly.
     """
     rows = sorted(
-        (item.id not in keep_first, item.id, repr(item.query_s), _packed(asked), _packed(answered))
+        (
+            item.id not in keep_first,
+            item.id,
+            repr(item.query_s),
+            _packed(asked),
+            _packed(answered),
+            item.family,
+        )
         for item in items
         for asked, answered in [_words(item)]
     )
@@ -48,7 +57,7 @@ def find_duplicates(
     repeated: dict[int, int] = {}
     for early, late in _neighbours(_signatures(questions), tiebreak, similarity):
         first, second = rows[early], rows[late]
-        if late in repeated or first[2] != second[2]:
+        if late in repeated or first[2] != second[2] or (first[5] and first[5] == second[5]):
             continue
         if _alike((set(first[3]), set(first[4])), (set(second[3]), set(second[4])), similarity):
             repeated[late] = early

@@ -48,6 +48,8 @@ class Row:
     options: list[str] | None
     answer_index: int | None
     query_s: float | None
+    family: str | None
+    passed_old_gate: bool
     split: Split
     human_reviewed: bool
     keep_order: bool
@@ -185,6 +187,8 @@ class Dataset:
             options=item.options,
             answer_index=item.answer_index,
             query_s=item.query_s,
+            family=item.family,
+            passed_old_gate=item.passed_old_gate,
             split=self.splits[item.video_id],
             human_reviewed=any(v.check == "review" and v.outcome == "pass" for v in item.checks),
             # The probes of one changing question share their options.

@@ -5,7 +5,7 @@ from functools import partial
 from pydantic import BaseModel, RootModel
 
 from ...schemas.errors import UsageError
-from ...schemas.judging import AnswersReply, GradesReply, Passage, Shown
+from ...schemas.judging import LETTERS, AnswersReply, GradesReply, Passage, Shown
 from ...schemas.requests import Media, Request
 from ...schemas.script import UNKNOWN_SPEAKER
 from ...schemas.settings import Settings
@@ -50,7 +50,7 @@ class Responder:
             ]
             shown = Shown(number=1, question=facts["question"], options=facts["options"])
             answer = await on_worker(partial(judge.answer, shown, passages, self._reader(request)))
-            return RootModel({"answer": answer.answer})
+            return RootModel({"answer": answer.answer or LETTERS[answer.odds.index(max(answer.odds))]})
         role = request.role
         raise UsageError(
             f"The local models are too small for {request.stage}. Give the `{role}` role a stronger model: "

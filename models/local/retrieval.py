@@ -14,6 +14,7 @@ OPENING_S = 1.0
 MOST_RELATED = 4
 _AT_ONCE = re.compile(r"\b(?:while|when|as|during|moment|same time)\b", re.IGNORECASE)
 _IN_TURN = re.compile(r"\b(?:after|before|following)\b", re.IGNORECASE)
+_CHANGE_AFTER = re.compile(r"\bfirst cut after\b", re.IGNORECASE)
 _AT_START = re.compile(r"\b(?:starts?|begins?) to\b", re.IGNORECASE)
 _ASKS_FOR_WORDS = re.compile(r"^what\b[^,]*?\b(?:said|says?|spoken)\b(?! [\"“])", re.IGNORECASE)
 _QUOTATION = re.compile(r"[“\"][^”\"]*[”\"]")
@@ -23,7 +24,7 @@ _QUOTATION = re.compile(r"[“\"][^”\"]*[”\"]")
 class Context:
     cues: list[Passage]  # What the question quotes or describes.
     around: list[Passage]  # Where the answer would be.
-    at_once: bool  # The question asks what happens at the same time as its cue.
+    timed: bool  # The question asks what happens at its cue, so the times alone say what `around` is.
 
     def sentences(self) -> list[str]:
         return [
@@ -39,6 +40,11 @@ class Context:
 def context_for(question: str, passages: Sequence[Passage]) -> Context:
     cues = locate(question, passages)
     frame = _QUOTATION.sub('""', question)
+    if cues and _CHANGE_AFTER.search(frame):
+        during = [p for p in passages if any(_coincide(cue, p, at_start=False) for cue in cues)]
+        return Context(
+            cues, [*during, *_next_to(cues, [p for p in passages if p not in during], later=True)], timed=True
+        )
     if cues and _AT_ONCE.search(frame):
         around = [
             passage
@@ -46,9 +52,9 @@ def context_for(question: str, passages: Sequence[Passage]) -> Context:
             if any(_coincide(cue, passage, at_start=bool(_AT_START.search(frame))) for cue in cues)
             and (passage.speaker or not _ASKS_FOR_WORDS.search(frame))
         ]
-        return Context(cues, around, at_once=True)
+        return Context(cues, around, timed=True)
     if cues and (turn := _IN_TURN.search(frame)):
-        return Context(cues, _next_to(cues, passages, later=turn[0].casefold() != "before"), at_once=False)
+        return Context(cues, _next_to(cues, passages, later=turn[0].casefold() != "before"), timed=False)
     asked = content_words(question)
     relevance = {passage.id: share_found(asked, content_words(passage.text)) for passage in passages}
     related = {*sorted(filter(relevance.get, relevance), key=lambda id: -relevance[id])[:MOST_RELATED]}
@@ -56,7 +62,7 @@ def context_for(question: str, passages: Sequence[Passage]) -> Context:
         if passage in cues:
             related |= {near.id for near in passages[max(0, n - 1) : n + 2]}
             related |= {other.id for other in passages if _coincide(passage, other, at_start=False)}
-    return Context(cues, [p for p in passages if p.id in related and p not in cues], at_once=False)
+    return Context(cues, [p for p in passages if p.id in related and p not in cues], timed=False)
 
 
 def locate(text: str, passages: Sequence[Passage]) -> list[Passage]:

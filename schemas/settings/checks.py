@@ -20,21 +20,19 @@ class CheckSettings(Section):
     """How much more alike the wrong options may be to each other than to the right one."""
     duplicate_similarity: float = Field(default=0.8, ge=0.5, le=1)
     """Two questions with one answer are duplicates when they share this much of their words."""
-    hits_to_reject: int = Field(default=4, ge=1, le=8)
-    """Right answers, each with the options rotated, that prove a shortcut in a multiple-choice item."""
-    open_hits_to_reject: int = Field(default=2, ge=1, le=8)
-    """Right answers that prove a shortcut in an open item."""
-    misses_to_pass: int = Field(default=2, ge=1, le=8)
-    """Wrong answers that clear an item of a shortcut. An admitted guess on the first look does so alone."""
-    items_per_request: int = Field(default=10, ge=1, le=50)
-    """Questions judged in one request. Two that cite the same evidence never share one."""
-    staggered: bool = True
-    """Start each view one request after the last. Off, all start at once: fewer waits, more tokens."""
+    max_odds: float = Field(default=0.5, ge=0.25, le=1)
+    """The most odds that a judge with one sense, or none, may give the right one of four options."""
+    min_full_odds: float = Field(default=0.6, gt=0.5, le=1)
+    """The least odds that a judge with both senses must give the right option."""
+    items_per_request: int = Field(default=100, ge=1, le=200)
+    """Questions judged in one request. Two that could give each other away never share one."""
+    staggered: bool = False
+    """On, each view waits for the one before and skips what that rejected: more requests, fewer tokens."""
     media_share: float = Field(default=0.05, ge=0, le=1)
-    """The share of training items that are also judged on the video itself."""
+    """The share of training videos whose items are also judged on the video itself."""
     test_media_share: float = Field(default=1.0, ge=0, le=1)
-    """The share of test items that are also judged on the video itself."""
+    """The share of test videos whose items are also judged on the video itself."""
     repair_rounds: int = Field(default=1, ge=0, le=5)
-    """How often failed items go back to the writer."""
+    """How often failed families go back to the writer, while a video is short of questions."""
     top_up_rounds: int = Field(default=1, ge=0, le=5)
-    """How often a task that is still short gets new drafts from unused clues."""
+    """How often a video that is short of questions gets new families."""

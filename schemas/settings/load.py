@@ -17,6 +17,7 @@ from ..errors import UsageError
 from . import Section, Settings
 
 MAX_CONFIG_BYTES = 1_000_000
+_REMOVED = ("checks_hits_to_reject", "checks_open_hits_to_reject", "checks_misses_to_pass")
 
 
 def leaves(section: type[Section] = Settings, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
@@ -132,6 +133,8 @@ def _typed(value: Any, field: FieldInfo) -> Any:
 
 def _suggestion(name: str) -> str:
     plain = _plain(name)
+    if plain in _REMOVED:
+        return " It was removed; checks.max_odds now sets how strict the gate is."
     close = [key for key in _fields() if key.endswith(f"_{plain}")]
     close = close or difflib.get_close_matches(plain, _fields(), n=1)
     return f" Did you mean {_fields()[close[0]][0]!r}?" if close else " docs/settings.md lists them."

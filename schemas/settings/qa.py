@@ -8,8 +8,12 @@ from .section import Section
 class QaSettings(Section):
     """How questions are written."""
 
-    per_video: int = Field(default=20, ge=1, le=200)
-    """Questions to aim for in each video."""
+    per_video: int | None = Field(default=None, ge=1, le=200)
+    """The most questions to keep from each video. Unset, their number follows the length."""
+    per_minute: float = Field(default=10, gt=0, le=60)
+    """Questions to aim for in each minute of video, unless `qa.per_video` is set."""
+    per_family: int = Field(default=4, ge=1, le=4)
+    """The most questions to keep from one family. Fewer gives more variety, and each costs more."""
     mcq_share: float = Field(default=0.3, ge=0, le=1)
     """The share that is multiple choice; the rest is open."""
     tasks: list[str] = []
@@ -18,9 +22,11 @@ class QaSettings(Section):
     """A task's share relative to the others, 1 unless given."""
     clue_guided: bool = True
     """Off, every task is written in one step (an ablation)."""
-    tasks_per_request: int = Field(default=4, ge=1)
-    """Tasks that share one request, for clue mining and one-step writing."""
-    questions_per_request: int = Field(default=8, ge=1)
-    """Clues turned into questions, or questions repaired, in one request."""
+    timing_margin_s: float = Field(default=1.0, ge=0, le=10)
+    """How far the times of two events could be off, together, without changing an overlap or an order."""
+    tasks_per_request: int = Field(default=8, ge=1)
+    """Tasks whose clues are mined in one request."""
+    questions_per_request: int = Field(default=30, ge=1)
+    """Families that are written in one request."""
     seed: int = 0
     """Seeds the choice of formats and the shuffling of options."""

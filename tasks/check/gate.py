@@ -1,19 +1,17 @@
-"""The gate: code checks first, then the judge's trials, cheapest first."""
+"""The gate: checks by code first, then the judge on the script, then the judge on the media."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 
-from ...schemas.errors import VideoError
-from ...schemas.judging import Graded
+from ...schemas.judging import Answer
 from ...schemas.questions import Item
 from ...schemas.script import Script
-from ...schemas.settings.checks import CheckSettings
 from ...schemas.verdict import Verdict
 from ..job import Job
-from .judge import Judge, Said
-from .plan import roles_for, standard_trials
-from .rules import ALL_RULES, Rule, not_repeated
-from .trials import Hearing, Need, Trial, hold
+from .judge import AnswerRequest, GradeRequest, Judge
+from .rules import Rule, all_rules, not_repeated
+from .verdicts import verdict_on
+from .views import ViewCheck, roles_for, standard_checks
 
 
 async def gate(
@@ -21,92 +19,51 @@ async def gate(
     script: Script | None,
     items: Sequence[Item],
     *,
-    trials: Callable[[Item], Sequence[Trial]] | None = None,
+    views: Callable[[Item], Sequence[ViewCheck]] | None = None,
     rules: Sequence[Rule] | None = None,
     earlier: Sequence[Item] = (),
 ) -> list[Item]:
-    """Each item back, in order, with its state and checks. None may repeat one of `earlier`."""
+    """Each item back, in order, with its state and checks. None may repeat one of `earlier`.
+
+    Without `views`, every item faces the standard ones of the script.
+    """
     settings = job.settings.checks
     items = [(item if item.id else item.identified()).model_copy(update={"checks": []}) for item in items]
     if not settings.enabled or not items:
         return [decided(item) for item in items]
-    if trials is None:
-        if script is None:
-            raise ValueError("The standard trials need a script.")
-        trials = standard_trials(job, script)
-    cases, standing = [], list(earlier)
-    for item in items:
-        by_code = [rule(item, settings) for rule in (ALL_RULES if rules is None else rules)]
-        cases.append(case := _Case(item, [*by_code, not_repeated(item, standing, settings)]))
-        if not case.closed:
+    standard = standard_checks(job, script) if script else []
+    standing, rules = list(earlier), all_rules() if rules is None else rules
+    for n, item in enumerate(items):
+        items[n] = decided(
+            item, *(rule(item, settings) for rule in rules), not_repeated(item, standing, settings)
+        )
+        if items[n].state == "accepted":
             standing.append(item)
-            case.waiting = list(trials(item))
-    await _try_all(job, cases, settings)
-    return [decided(case.item, *case.verdicts) for case in cases]
 
-
-@dataclass
-class _Running:
-    trial: Trial
-    hearing: Hearing
-    need: Need
-    verdict: Verdict | None = None
-
-    def tell(self, said: Said) -> None:
-        if isinstance(said, Graded) and said.grade == "refusal":
-            said = VideoError("refused", "The judge refused to answer.")
-        if isinstance(said, VideoError):
-            proof = {"cause": said.cause}
-            self.verdict = Verdict(check=self.trial.check, outcome="error", reason=said.message, proof=proof)
-            return
-        try:
-            self.need = self.hearing.send(said)
-        except StopIteration as end:
-            self.verdict = end.value
-
-
-@dataclass
-class _Case:
-    item: Item
-    by_code: list[Verdict]
-    waiting: list[Trial] = field(default_factory=list)
-    begun: list[_Running] = field(default_factory=list)
-
-    @property
-    def verdicts(self) -> list[Verdict]:
-        return [*self.by_code, *(running.verdict for running in self.begun if running.verdict)]
-
-    @property
-    def closed(self) -> bool:
-        return any(verdict.outcome != "pass" for verdict in self.verdicts)
-
-    def unfinished(self) -> list[_Running]:
-        return [running for running in self.begun if running.verdict is None]
-
-    def due(self, staggered: bool) -> list[Trial]:
-        """Real media is dear, so its trials wait until all others have passed, and then start together."""
-        on_text = [trial for trial in self.waiting if trial.view.media is None]
-        if on_text:
-            return on_text[:1] if staggered else on_text
-        return [] if self.unfinished() else list(self.waiting)
-
-
-async def _try_all(job: Job, cases: list[_Case], settings: CheckSettings) -> None:
-    """In waves. An item starts its next trial while the last is still being confirmed, which keeps
-    groups full and the calls in sequence few. Its first rejection ends all its trials."""
     judge = await Judge.open(job)
-    while True:
-        wave: list[_Running] = []
-        for case in (case for case in cases if not case.closed):
-            for trial in case.due(settings.staggered):
-                case.waiting.remove(trial)
-                hearing = hold(case.item, trial, *roles_for(job, trial.view), settings)
-                case.begun.append(_Running(trial, hearing, next(hearing)))
-            wave += case.unfinished()
-        if not wave:
-            return
-        for running, said in zip(wave, await judge.hear([running.need for running in wave]), strict=True):
-            running.tell(said)
+    waiting = [list(views(item) if views else standard) for item in items]
+    while due := [
+        (n, check)
+        for n, item in enumerate(items)
+        if item.state == "accepted"
+        for check in _next_checks(waiting[n], staggered=settings.staggered)
+    ]:
+        requests = [AnswerRequest(items[n], check, roles_for(job, check.view)[0]) for n, check in due]
+        verdicts = await _judged(job, judge, requests)
+        # A hard question may beat the first judge, so only the strong model can drop one as unanswerable.
+        lost = {
+            n for (n, c), v in zip(due, verdicts, strict=True) if c.must == "fail" and v.outcome != "pass"
+        }
+        doubted = [k for k, (n, _) in enumerate(due) if verdicts[k].outcome == "reject" and n not in lost]
+        again = [
+            replace(requests[k], role=roles_for(job, due[k][1].view)[1], second_opinion=True) for k in doubted
+        ]
+        for k, verdict in zip(doubted, await _judged(job, judge, again), strict=True):
+            verdicts[k] = verdict
+        for (n, check), verdict in zip(due, verdicts, strict=True):
+            waiting[n].remove(check)
+            items[n] = decided(items[n], verdict)
+    return items
 
 
 def decided(item: Item, *verdicts: Verdict) -> Item:
@@ -115,3 +72,21 @@ def decided(item: Item, *verdicts: Verdict) -> Item:
     outcomes = {verdict.outcome for verdict in checks}
     state = "rejected" if "reject" in outcomes else "error" if "error" in outcomes else "accepted"
     return item.model_copy(update={"state": state, "checks": checks})
+
+
+def _next_checks(waiting: Sequence[ViewCheck], *, staggered: bool) -> list[ViewCheck]:
+    """Real media is dear, so its checks wait until all others have passed."""
+    on_text = [check for check in waiting if check.view.media is None]
+    return on_text[: 1 if staggered else None] or list(waiting)
+
+
+async def _judged(job: Job, judge: Judge, requests: Sequence[AnswerRequest]) -> list[Verdict]:
+    """The judge answers, and then every open answer is graded."""
+    answers = await judge.answer(requests)
+    to_grade = {
+        n: GradeRequest(request.item.question, request.item.conclusion, answer.answer, request.role)
+        for n, (request, answer) in enumerate(zip(requests, answers, strict=True))
+        if isinstance(answer, Answer) and not request.item.options and answer.answer.strip()
+    }
+    grades = dict(zip(to_grade, await judge.grade(list(to_grade.values())), strict=True))
+    return [verdict_on(r, answers[n], grades.get(n), job.settings.checks) for n, r in enumerate(requests)]

@@ -1,150 +1,194 @@
-"""Puts looks and markings to the judge, several in a request, and never the same one twice."""
+"""Sends questions and open answers to the judge model in groups, and never the same one twice."""
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Self, TypeVar
 
 from pydantic import BaseModel
 
 from ...schemas.digest import digest
 from ...schemas.errors import VideoError
-from ...schemas.judging import LETTERS, Answer, AnswersReply, Graded, GradesReply, Pair, Shown
+from ...schemas.judging import Answer, AnswersReply, Graded, GradesReply, Pair, Shown
 from ...schemas.questions import Item
-from ...text.choices import read_choice
+from ...schemas.settings.models import Role
+from ...store import paths
 from ..job import Job, chunks, tally, together
-from .trials import Look, Marking, Need
+from .views import ViewCheck
 
-Said = Answer | Graded | VideoError
-Entry = TypeVar("Entry", Answer, Graded)
-FOLDER = "judged"
 # Causes that may lie in one item of a group, as opposed to an outage.
 ITEM_CAUSES = ("blocked", "invalid_reply")
-_MARKINGS_PER_LOOK = 2  # Grading needs no view, so its groups can be larger.
-_TOKENS_PER_ITEM = 200
-_MOST_ASKED_ALONE = 2
-_ANSWER_FORM = "an answer; where it has options, that is one of their letters and nothing else"
+_GRADES_PER_ANSWER = 2  # Grading needs no view, so its groups can be larger.
+_TOKENS_PER_ANSWER, _TOKENS_PER_GRADE = 120, 30
 
 
-class Observations(BaseModel):
-    """What the judge said in one wave of requests. Files are only added, so writers cannot clash."""
+@dataclass(frozen=True)
+class AnswerRequest:
+    """The judge is to answer the item from the check's view."""
 
-    said: dict[str, Answer | Graded]
+    item: Item
+    check: ViewCheck
+    role: Role
+    second_opinion: bool = False
+
+
+@dataclass(frozen=True)
+class GradeRequest:
+    """The judge is to grade an open answer against the reference."""
+
+    question: str
+    reference: str
+    answer: str
+    role: Role
+
+
+Asked = TypeVar("Asked", AnswerRequest, GradeRequest)
+Said = TypeVar("Said", Answer, Graded)
+
+
+class Judgements(BaseModel):
+    """What the judge said in one round of requests. Files are only added, so writers cannot clash."""
+
+    answers: dict[str, Answer] = {}
+    grades: dict[str, Graded] = {}
 
 
 class Judge:
-    def __init__(self, job: Job, said: dict[str, Answer | Graded]) -> None:
+    """Each judgement is stored by itself, so that it is reused however items are grouped later."""
+
+    def __init__(self, job: Job, stored: Sequence[Judgements]) -> None:
         self._job = job
-        self._said = said
+        self._answers = {key: answer for part in stored for key, answer in part.answers.items()}
+        self._grades = {key: grade for part in stored for key, grade in part.grades.items()}
         self._prompts = digest({k: v for k, v in job.prompts.versions.items() if k.startswith("check/")})
 
     @classmethod
     async def open(cls, job: Job) -> Self:
-        def read() -> dict[str, Answer | Graded]:
-            paths = (job.path(f"{FOLDER}/{name}") for name in job.workspace.names(job.path(FOLDER)))
-            return {
-                k: v for wave in job.workspace.read_many(paths, Observations) for k, v in wave.said.items()
-            }
+        stored = job.workspace.read_folder(job.path(paths.JUDGEMENTS), Judgements)
+        return cls(job, await asyncio.to_thread(list, stored))
 
-        return cls(job, await asyncio.to_thread(read))
-
-    async def hear(self, needs: Sequence[Need]) -> list[Said]:
-        """One wave. It is stored whole or not at all, so that a resumed run forms the same groups."""
-        keys = [self._key(need) for need in needs]
-        new = {key: need for key, need in zip(keys, needs, strict=True) if key not in self._said}
-        if counts := tally.get():
-            counts.reused += len(needs) - len(new)
-        groups = group(list(new.values()), self._job.settings.checks.items_per_request)
-        heard = {
-            self._key(need): said
-            for members, replies in zip(groups, await together(map(self._ask, groups)), strict=True)
-            for need, said in zip(members, replies, strict=True)
-        }
-        if usable := {key: said for key, said in heard.items() if not isinstance(said, VideoError)}:
-            await self._job.save(f"{FOLDER}/{digest(sorted(usable))}.json", Observations(said=usable))
-            self._said |= usable
-        return [heard.get(key) or self._said[key] for key in keys]
-
-    def _key(self, need: Need) -> str:
-        shown = (
-            (need.trial.view_key, need.options) if isinstance(need, Look) else (need.item.answer, need.answer)
-        )
-        return digest(
-            self._prompts, self._job.binding(need.role).identity(), need.item.question, shown, need.take
-        )
-
-    async def _ask(self, needs: Sequence[Need]) -> list[Said]:
-        """An item that a group's reply leaves unanswered is asked alone, so none suffers for another."""
-        looks = [need for need in needs if isinstance(need, Look)]
-        markings = [need for need in needs if isinstance(need, Marking)]
-        try:
-            replies = await (self._answer(looks) if looks else self._grade(markings))
-        except VideoError as error:
-            if len(needs) == 1 or error.cause not in ITEM_CAUSES:
-                return [error] * len(needs)
-            replies = {}
-
-        async def settled(number: int, need: Need) -> Said:
-            return replies.get(number) or (await self._ask([need]))[0]
-
-        return await together(settled(number, need) for number, need in enumerate(needs, 1))
-
-    async def _answer(self, looks: list[Look]) -> dict[int, Answer]:
-        view = looks[0].trial.view
-        questions = [
-            Shown(number=number, question=look.item.question, options=look.options, take=look.take)
-            for number, look in enumerate(looks, 1)
+    async def answer(self, requests: Sequence[AnswerRequest]) -> list[Answer | VideoError]:
+        """In order. An answer to a multiple-choice item has odds that add up to 1."""
+        keys = [
+            self._key(r.role, r.item.question, r.item.options, r.check.view_key, r.second_opinion)
+            for r in requests
         ]
+        most = self._job.settings.checks.items_per_request
+        return await self._replies(
+            requests, keys, self._answers, "answers", lambda new: group(new, most), self._answer
+        )
+
+    async def grade(self, requests: Sequence[GradeRequest]) -> list[Graded | VideoError]:
+        """In order."""
+
+        def grouped(new: list[GradeRequest]) -> list[Sequence[GradeRequest]]:
+            most = self._job.settings.checks.items_per_request * _GRADES_PER_ANSWER
+            roles = sorted({request.role for request in new})
+            return [part for role in roles for part in chunks([r for r in new if r.role == role], most)]
+
+        keys = [self._key(r.role, r.question, r.reference, r.answer) for r in requests]
+        return await self._replies(requests, keys, self._grades, "grades", grouped, self._grade)
+
+    def _key(self, role: Role, *shown: object) -> str:
+        return digest(self._prompts, self._job.model_key(role), *shown)
+
+    async def _replies(
+        self,
+        requests: Sequence[Asked],
+        keys: Sequence[str],
+        known: dict[str, Said],
+        field: str,
+        grouped: Callable[[list[Asked]], Sequence[Sequence[Asked]]],
+        send: Callable[[Sequence[Asked]], Awaitable[Mapping[int, Said]]],
+    ) -> list[Said | VideoError]:
+        """One round. It is stored whole or not at all, so that a resumed run forms the same groups."""
+        # Sorting by key shuffles a family's members, whose order in the video would be a hint.
+        new = dict(
+            sorted({key: r for key, r in zip(keys, requests, strict=True) if key not in known}.items())
+        )
+        if counts := tally.get():
+            counts.reused += len(requests) - len(new)
+        groups = grouped(list(new.values()))
+        key_of = {id(request): key for key, request in new.items()}
+        fresh = {
+            key_of[id(request)]: said
+            for members, replies in zip(groups, await together(_ask(g, send) for g in groups), strict=True)
+            for request, said in zip(members, replies, strict=True)
+        }
+        if usable := {key: said for key, said in fresh.items() if not isinstance(said, VideoError)}:
+            await self._job.save(
+                paths.entry(paths.JUDGEMENTS, digest(sorted(usable))),
+                Judgements.model_validate({field: usable}),
+            )
+            known |= usable
+        return [fresh.get(key) or known[key] for key in keys]
+
+    async def _answer(self, requests: Sequence[AnswerRequest]) -> dict[int, Answer]:
+        view, must_answer = requests[0].check.view, requests[0].check.must == "fail"
+        questions = [
+            Shown(number=n, question=r.item.question, options=r.item.options, second_opinion=r.second_opinion)
+            for n, r in enumerate(requests, 1)
+        ]
+
+        def usable(reply: AnswersReply) -> dict[int, Answer]:
+            return _usable_answers(reply, questions, must_answer=must_answer)
+
+        form = "an answer, or where it has options, odds for each of them"
         reply = await self._job.ask(
-            looks[0].role,
+            requests[0].role,
             "check/answer",
             AnswersReply,
-            {"view": view, "questions": questions},
+            {"view": view, "questions": questions, "must_answer": must_answer},
             shared=[view.media] if view.media else [],
-            max_output_tokens=_TOKENS_PER_ITEM * (len(looks) + 1),
-            check=lambda reply: _unanswered(len(looks), _answers(reply, questions), _ANSWER_FORM),
-            salvage=len(looks) > 1,
+            max_output_tokens=_TOKENS_PER_ANSWER * (len(requests) + 2),
+            check=lambda reply: _unanswered(len(requests), usable(reply), form),
+            salvage=len(requests) > 1,
         )
-        return _answers(reply, questions)
+        return usable(reply)
 
-    async def _grade(self, markings: list[Marking]) -> dict[int, Graded]:
+    async def _grade(self, requests: Sequence[GradeRequest]) -> dict[int, Graded]:
         pairs = [
-            Pair(number=n, question=m.item.question, reference=m.item.answer, answer=m.answer, take=m.take)
-            for n, m in enumerate(markings, 1)
+            Pair(number=n, question=r.question, reference=r.reference, answer=r.answer)
+            for n, r in enumerate(requests, 1)
         ]
         reply = await self._job.ask(
-            markings[0].role,
+            requests[0].role,
             "check/grade",
             GradesReply,
             {"pairs": pairs},
-            max_output_tokens=_TOKENS_PER_ITEM * (len(pairs) + 1),
+            max_output_tokens=200 + _TOKENS_PER_GRADE * len(pairs),
             check=lambda reply: _unanswered(len(pairs), _by_number(reply.grades), "a grade"),
             salvage=len(pairs) > 1,
         )
         return _by_number(reply.grades)
 
 
-def group(needs: Sequence[Need], most: int) -> list[Sequence[Need]]:
-    """Requests for these needs, whatever their order. One question can answer another about its evidence."""
-    looks: dict[tuple[str, str], list[list[Need]]] = defaultdict(list)
-    markings: dict[str, list[Need]] = defaultdict(list)
-    # Placing the items with the most evidence first gives fewer groups.
-    for need in sorted(needs, key=lambda need: (-len(need.item.evidence), need.item.id, need.take)):
-        if isinstance(need, Marking):
-            markings[need.role].append(need)
-            continue
-        groups = looks[need.trial.view_key, need.role]
+def group(requests: Sequence[AnswerRequest], most: int) -> list[list[AnswerRequest]]:
+    """As few groups as possible, each of one view and role, in which no item gives another away."""
+    by_view: dict[tuple[object, ...], list[list[AnswerRequest]]] = defaultdict(list)
+    for request in requests:
+        groups = by_view[request.check.view_key, request.check.must, request.role, _tells_of_picture(request)]
         for members in groups:
-            if len(members) < most and not any(share_evidence(need.item, other.item) for other in members):
-                members.append(need)
+            if len(members) < most and not any(give_away(request.item, other.item) for other in members):
+                members.append(request)
                 break
         else:
-            groups.append([need])
-    graded = [chunk for same in markings.values() for chunk in chunks(same, most * _MARKINGS_PER_LOOK)]
-    return [*(members for groups in looks.values() for members in groups), *graded]
+            groups.append([request])
+    return [members for groups in by_view.values() for members in groups]
 
 
-def share_evidence(item: Item, other: Item) -> bool:
+def _tells_of_picture(request: AnswerRequest) -> bool:
+    """A seen cue or event would tell a judge who only listens what to answer to the other questions."""
+    item = request.item
+    seen_cue = any(proof.id == item.cue_id and proof.modality == "visual" for proof in item.evidence)
+    return request.check.view.senses == "audio" and not item.options and bool(seen_cue or item.events)
+
+
+def give_away(item: Item, other: Item) -> bool:
+    """A family's question never says which answer goes with its cue. Any other may answer its neighbour."""
+    if item.family and other.family:
+        return item.format != other.format
     return any(
         own.id == theirs.id
         if own.id and theirs.id
@@ -154,29 +198,45 @@ def share_evidence(item: Item, other: Item) -> bool:
     )
 
 
-def _by_number(entries: list[Entry]) -> dict[int, Entry]:
+async def _ask(
+    requests: Sequence[Asked], send: Callable[[Sequence[Asked]], Awaitable[Mapping[int, Said]]]
+) -> list[Said | VideoError]:
+    """What a reply leaves out is asked again, in halves if that is all, so none suffers for another."""
+    try:
+        replies: dict[int, Said | VideoError] = {**await send(requests)}
+    except VideoError as error:
+        if len(requests) == 1 or error.cause not in ITEM_CAUSES:
+            return [error] * len(requests)
+        replies = {}
+    missing = [number for number in range(1, len(requests) + 1) if number not in replies]
+    parts = chunks(missing, len(missing) if replies else -(-len(missing) // 2)) if missing else []
+    again = await together(_ask([requests[number - 1] for number in part], send) for part in parts)
+    replies |= dict(zip(missing, (said for part in again for said in part), strict=True))
+    return [replies[number] for number in range(1, len(requests) + 1)]
+
+
+def _by_number(entries: list[Said]) -> dict[int, Said]:
     """A number that occurs twice has no answer."""
     numbers = [entry.number for entry in entries]
     return {entry.number: entry for entry in entries if numbers.count(entry.number) == 1}
 
 
-def _answers(reply: AnswersReply, questions: list[Shown]) -> dict[int, Answer]:
-    """Those that can be used. A sentence that chooses no option may be a refusal, and is no letter."""
+def _usable_answers(reply: AnswersReply, questions: list[Shown], *, must_answer: bool) -> dict[int, Answer]:
+    """Where failing would clear an item, a judge that gives no answer has not tried."""
     given, usable = _by_number(reply.answers), {}
     for shown in questions:
-        if (answer := given.get(shown.number)) and shown.options:
-            chosen, *others = (read_choice(text, shown.options) for text in (answer.answer, *answer.also))
-            if chosen is not None:
-                also = [LETTERS[index] for index in others if index is not None]
-                usable[shown.number] = answer.model_copy(update={"answer": LETTERS[chosen], "also": also})
-        elif answer:
-            usable[shown.number] = answer
+        if (answer := given.get(shown.number)) is None:
+            continue
+        odds, total = answer.odds, sum(answer.odds)
+        if not shown.options:
+            if answer.answer.strip() or not must_answer:
+                usable[shown.number] = answer
+        elif len(odds) == len(shown.options) and min(odds) >= 0 and 0 < total < float("inf"):
+            usable[shown.number] = answer.model_copy(update={"odds": [round(o / total, 3) for o in odds]})
     return usable
 
 
-def _unanswered(count: int, usable: dict[int, Answer] | dict[int, Graded], form: str) -> list[str]:
-    """A few gaps in a group are asked alone, which costs less than the whole group again."""
+def _unanswered(count: int, usable: Mapping[int, object], form: str) -> list[str]:
+    """The gaps in a reply are asked by themselves, which costs less than the whole group again."""
     missing = [n for n in range(1, count + 1) if n not in usable]
-    if 2 * len(missing) <= count and len(missing) <= _MOST_ASKED_ALONE:
-        return []
-    return [f"Number {n} needs exactly one entry with {form}." for n in missing]
+    return [f"Number {n} needs exactly one entry with {form}." for n in missing if 2 * len(missing) > count]

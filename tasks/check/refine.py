@@ -1,71 +1,117 @@
-"""From drafts to a checked set: the gate, then repairs, then new drafts for what is still short."""
+"""From drafts to a checked set: the gate, then repairs and new families while the video is short."""
 
-from collections.abc import Awaitable, Callable
+import math
+from collections.abc import Sequence
 
+from ...schemas.digest import seeded
 from ...schemas.errors import VideoError
 from ...schemas.questions import Item, QuestionSet
 from ...schemas.script import Script
+from ...schemas.settings.qa import QaSettings
+from ...schemas.writing import Brief
 from ..job import Job
-from ..qa import writer
+from ..qa.clues import needs_clue
+from ..qa.families import as_multiple_choice
+from ..qa.plan import families_needed, plan, questions_wanted, task_types
+from ..qa.writer import has_writer, write_families
 from .gate import gate
 from .judge import ITEM_CAUSES
-from .plan import MEDIA_CHECKS
+from .views import MEDIA_CHECKS
 
-# Rewording mends no repeat, and the writer knows only the script that the video contradicted.
-_BEYOND_REPAIR = {"duplicate", *MEDIA_CHECKS.values()}
+# A further round takes six requests or more, which a few missing questions are not worth.
+ENOUGH = 0.75
 
 
-async def refine(job: Job, script: Script, questions: QuestionSet) -> QuestionSet:
-    """Every draft comes back with its verdicts, followed by the repairs and top-ups with theirs."""
-    settings = job.settings.checks
-    items = await gate(job, script, questions.items)
-    if not settings.enabled:
-        return QuestionSet(clues=questions.clues, items=items)
+async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
+    """Every draft comes back with its verdicts, followed by the repairs and top-ups with theirs.
 
-    async def repair() -> list[Item]:
-        failed = _repairable(items)
-        return await writer.rewrite(job, script, failed) if failed else []
-
-    async def top_up() -> list[Item]:
-        return await writer.top_up(job, script, QuestionSet(clues=questions.clues, items=items))
-
-    rounds = [repair] * settings.repair_rounds + [top_up] * settings.top_up_rounds
-    for number, write in enumerate(rounds, 1):
-        unjudged = [item.id for item in items if item.state == "error"]
-        drafts = await _once(job, write, (script, questions, unjudged, number))
-        wanted = {None, *(item.id for item in _repairable(items))}
+    Drafts are open questions. One that passes is tried again with options, which make a guess easier.
+    """
+    checks, qa = job.settings.checks, job.settings.qa
+    wanted = questions_wanted(script.duration_s, qa)
+    items = await _gated(job, script, drafts.items, [])
+    rounds = max(checks.repair_rounds, checks.top_up_rounds) * (checks.enabled and has_writer(job))
+    for number in range(1, rounds + 1):
+        kept = _in_turns(items, qa)
+        # An unjudged item may yet pass, and until it is judged a further round would be a guess.
+        if len(kept) >= ENOUGH * wanted or any(item.state == "error" for item in items):
+            break
+        count = families_needed(wanted - len(kept), job.settings)
+        briefs = _repairs(job, drafts, items) if number <= checks.repair_rounds else []
+        if number <= checks.top_up_rounds:
+            planned = plan(job.video_id, task_types(job), qa, count, len(script.segments), number)
+            briefs += [brief for brief in planned if not needs_clue(job, brief)]
+        try:
+            written = await write_families(job, script, briefs[:count], kept)
+        except VideoError as error:
+            if error.cause not in ITEM_CAUSES:
+                raise
+            job.record.notes.append(f"A round of repair or top-up was skipped: {error}")
+            break
         known = {item.id for item in items}
-        drafts = {draft.id: draft for draft in drafts if draft.repair_of in wanted and draft.id not in known}
-        standing = [item for item in items if item.state != "rejected"]
-        items += await gate(job, script, list(drafts.values()), earlier=standing)
-    return QuestionSet(clues=questions.clues, items=items)
+        items += await _gated(job, script, [item for item in written if item.id not in known], kept)
+    if qa.mcq_share:
+        passed = [item for item in items if item.state == "accepted" and item.distractors]
+        items += await _gated(job, script, [as_multiple_choice(item, qa.seed) for item in passed], [])
+    items = [item if item.options else item.model_copy(update={"distractors": []}) for item in items]
+    chosen = {item.id for item in _chosen(script.video_id, items, qa)}
+    spare = {item.id: item for item in items if item.state == "accepted" and item.id not in chosen}
+    return QuestionSet(
+        clues=drafts.clues, items=[item for item in items if item.id not in spare], spare=[*spare.values()]
+    )
 
 
-def _repairable(items: list[Item]) -> list[Item]:
-    repaired = {item.repair_of for item in items}
-    return [
-        item
-        for item in items
-        if item.state == "rejected"
-        and item.id not in repaired
-        and not any(v.outcome == "reject" and v.check in _BEYOND_REPAIR for v in item.checks)
+async def _gated(job: Job, script: Script, items: Sequence[Item], earlier: Sequence[Item]) -> list[Item]:
+    """A member whose evidence did not hold was rejected when it was made."""
+    judged = await gate(job, script, [item for item in items if item.state == "draft"], earlier=earlier)
+    by_id = {item.id: item for item in judged}
+    return [by_id.get(item.id, item) for item in items]
+
+
+def _in_turns(items: Sequence[Item], qa: QaSettings) -> list[Item]:
+    """The accepted items that the settings have room for. Code draws the cues, and families take turns."""
+    drawn = sorted((i for i in items if i.state == "accepted"), key=lambda i: seeded(qa.seed, i.id).random())
+    turns = [
+        (turn, item)
+        for members in _by_family(drawn).values()
+        for turn, item in enumerate(members[: qa.per_family])
     ]
+    return [item for _, item in sorted(turns, key=lambda entry: entry[0])][: qa.per_video]
 
 
-async def _once(job: Job, write: Callable[[], Awaitable[list[Item]]], inputs: object) -> list[Item]:
-    """A round is stored without the thresholds in its key, so changing one does not pay for it again."""
+def _chosen(video_id: str, items: Sequence[Item], qa: QaSettings) -> list[Item]:
+    """Each question in one format: multiple choice for `qa.mcq_share` of them, if so many passed."""
+    choices = _in_turns([item for item in items if item.options], qa)
+    if qa.mcq_share == 1:
+        return choices
+    total = len(_in_turns([item for item in items if not item.options], qa))
+    choices = choices[: math.floor(total * qa.mcq_share + seeded(qa.seed, video_id, "formats").random())]
+    taken = {item.question for item in choices}
+    room = {family: qa.per_family - len(members) for family, members in _by_family(choices).items()}
+    others = _by_family(_in_turns([i for i in items if not i.options and i.question not in taken], qa))
+    fitting = [item for family, members in others.items() for item in members[: room.get(family)]]
+    return choices + _in_turns(fitting, qa)[: total - len(choices)]
 
-    async def written() -> QuestionSet:
-        return QuestionSet(items=await write())
 
-    models = [job.binding(role).identity() for role in ("write", "judge")]
-    prompts = {k: v for k, v in job.prompts.versions.items() if k.startswith(("qa/", "tasks/", "check/"))}
-    try:
-        key = (inputs, models, prompts, job.settings.qa)
-        return (await job.memo(write.__name__, key, QuestionSet, written)).items
-    except VideoError as error:
-        if error.cause not in ITEM_CAUSES:
-            raise
-        if (note := f"A round of repair or top-up was skipped: {error}") not in job.record.notes:
-            job.record.notes.append(note)
-        return []
+def _by_family(items: Sequence[Item]) -> dict[str | None, list[Item]]:
+    families: dict[str | None, list[Item]] = {}
+    for item in items:
+        families.setdefault(item.family, []).append(item)
+    return families
+
+
+def _repairs(job: Job, drafts: QuestionSet, items: Sequence[Item]) -> list[Brief]:
+    """A brief for each family that has lost most of its members, the worst hit first."""
+    repaired, clues = {item.repair_of for item in items}, {clue.id: clue for clue in drafts.clues}
+    briefs = []
+    for members in _by_family(items).values():
+        failed = [item for item in members if item.state == "rejected"]
+        # The writer knows only the script that the video contradicted.
+        on_media = any(
+            v.check in MEDIA_CHECKS.values() and v.outcome == "reject" for i in failed for v in i.checks
+        )
+        if len(members) - len(failed) <= 1 and failed and failed[0].id not in repaired and not on_media:
+            first = failed[0]
+            task, clue = task_types(job)[first.task], clues.get(first.clue_id or "")
+            briefs.append(Brief(task=task, subtask=first.subtask, clue=clue, failed=failed))
+    return sorted(briefs, key=lambda brief: -len(brief.failed))

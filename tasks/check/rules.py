@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import combinations
 
 from ...corpus.dataset.duplicates import repeats
+from ...schemas.errors import VideoError
+from ...schemas.extensions import CHECKS
 from ...schemas.questions import Item
 from ...schemas.settings.checks import CheckSettings
 from ...schemas.verdict import Verdict
-from ...text.words import content_words
+from ...text.words import content_words, has_negation, text_length
 
 Rule = Callable[[Item, CheckSettings], Verdict]
 
@@ -16,7 +19,7 @@ _BACKSTAGE = re.compile(
     r"""\b\d{1,3}:[0-5]\d\b
     | \b(?:at|around)\ \d{1,4}(?:\.\d{1,3})?\ ?(?:s|secs?|seconds)\b
     | \b\d{1,4}[-\ ](?:second|minute)\ mark\b | \b\d{1,4}\ (?:seconds|minutes)\ into\b
-    | (?-i:\b[ELSV]\d{1,4}\b)
+    | (?-i:\b[AELSV]\d{1,4}\b)
     | \b(?:segment|shot|clue|line)\ \#?\d{1,4}\b
     | (?:(?<=\bthe\ )|(?<=\bthis\ ))(?:script|transcript|sound\ log|entity\ list|clue\ group)\b
     | \b(?:provided|given|visual|audio)\ (?:description|analysis|clue|segment)s?\b""",
@@ -25,8 +28,8 @@ _BACKSTAGE = re.compile(
 # Options are rotated for the judge and moved at export, so none may point at another.
 _POINTS_AT_OTHERS = re.compile(r"(?i:\b(?:all|none|both|neither) of the above\b)|\b[A-D] (?:and|or) [A-D]\b")
 _FORMS = {
-    "a negation": re.compile(r"\b(?:no|not|never|nothing|nobody|neither)\b|n['’]t\b", re.IGNORECASE),
-    "a number in digits": re.compile(r"\d"),
+    "a negation": has_negation,
+    "a number in digits": re.compile(r"\d").search,
 }
 _NOTICEABLE_CHARACTERS = 10  # "Red" beside "Yellow" gives nothing away, whatever the ratio.
 
@@ -62,10 +65,10 @@ def distinct_options(item: Item, _: CheckSettings) -> Verdict:
 
 
 def option_length(item: Item, settings: CheckSettings) -> Verdict:
-    lengths = [max(len(option), 1) for option in _wrong_options(item)]
+    lengths = [max(text_length(option), 1) for option in _wrong_options(item)]
     if not lengths:
         return _verdict("length", None)
-    right = len(item.answer)
+    right = text_length(item.answer)
     if right >= min(lengths):
         nearest, limit, way = max(lengths), settings.max_length_ratio, "longer"
         stands_out = right > nearest * limit
@@ -92,11 +95,11 @@ def shared_wording(item: Item, settings: CheckSettings) -> Verdict:
 
 def odd_one_out(item: Item, settings: CheckSettings) -> Verdict:
     wrong = _wrong_options(item)
-    if len(wrong) < 3:
+    if len(wrong) < 3 or item.family:  # In a family, the option that stands out is right for one cue in four.
         return _verdict("odd_one_out", None)
     for name, form in _FORMS.items():
-        marked = bool(form.search(item.answer))
-        if all(bool(form.search(option)) != marked for option in wrong):
+        marked = bool(form(item.answer))
+        if all(bool(form(option)) != marked for option in wrong):
             return _verdict("odd_one_out", f"Only the right option {'holds' if marked else 'lacks'} {name}.")
     among_wrong = min(likeness(*pair) for pair in combinations(wrong, 2))
     oddness = among_wrong - max(likeness(item.answer, option) for option in wrong)
@@ -105,20 +108,29 @@ def odd_one_out(item: Item, settings: CheckSettings) -> Verdict:
 
 
 def not_repeated(item: Item, others: Iterable[Item], settings: CheckSettings) -> Verdict:
-    twin = next((other for other in others if repeats(item, other, settings.duplicate_similarity)), None)
+    twin = next((other for other in others if _repeats(item, other, settings.duplicate_similarity)), None)
     if twin is None:
         return _verdict("duplicate", None)
     return Verdict(check="duplicate", outcome="reject", reason="It repeats another.", proof={"of": twin.id})
 
 
-ALL_RULES: tuple[Rule, ...] = (
-    both_modalities,
-    clean_text,
-    distinct_options,
-    option_length,
-    shared_wording,
-    odd_one_out,
-)
+def _repeats(item: Item, other: Item, similarity: float) -> bool:
+    """Members of two families also repeat each other when they rest on one conclusion."""
+    rivals = item.family and other.family not in (None, item.family) and not (item.events or other.events)
+    same_conclusion = rivals and likeness(item.conclusion, other.conclusion) >= similarity
+    return bool(same_conclusion) or repeats(item, other, similarity)
+
+
+def all_rules(*, but: str = "") -> list[Rule]:
+    """Ours, and then those that other packages have installed."""
+    return [partial(_or_error, name, rule) for name, rule in CHECKS.functions(Verdict).items() if name != but]
+
+
+def _or_error(name: str, rule: Rule, item: Item, settings: CheckSettings) -> Verdict:
+    try:
+        return rule(item, settings)
+    except VideoError as error:
+        return Verdict(check=name, outcome="error", reason=error.message, proof={"cause": error.cause})
 
 
 def _wrong_options(item: Item) -> list[str]:

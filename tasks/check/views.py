@@ -1,9 +1,60 @@
-"""What a judge may know of a video. A single view holds nothing that came from the other sense."""
+"""What a judge may know of a video, and the views from which an item is checked.
+
+A single-sense view holds nothing that came from the other sense.
+"""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
+from ...schemas.digest import digest, seeded
 from ...schemas.judging import Passage, View
-from ...schemas.script import UNKNOWN_SPEAKER, Event, Line, Script
+from ...schemas.script import UNKNOWN_SPEAKER, Event, Line, Script, Shot
+from ...schemas.settings.models import Role
+from ..job import Job
+
+MEDIA_CHECKS = {"audio": "media_audio", "visual": "media_visual", "both": "media_full"}
+
+
+@dataclass(frozen=True)
+class ViewCheck:
+    """A check in which the judge answers an item from one view."""
+
+    name: str
+    view: View
+    must: Literal["fail", "succeed"]  # What the judge must do for the item to pass.
+
+    @cached_property
+    def view_key(self) -> str:
+        return digest(self.view)
+
+
+def standard_checks(job: Job, script: Script) -> list[ViewCheck]:
+    return [
+        ViewCheck("blind", blind_view(), must="fail"),
+        ViewCheck("audio_only", audio_view(script), must="fail"),
+        ViewCheck("visual_only", visual_view(script), must="fail"),
+        ViewCheck("full", full_view(script), must="succeed"),
+        *_media_checks(job),
+    ]
+
+
+def roles_for(job: Job, view: View) -> tuple[Role, Role]:
+    """The role that judges first, and the one that gives a second opinion. Test items get the strong one."""
+    # The local writer composes questions from the timeline, and cannot answer any.
+    strong: Role = "write" if job.binding("write").can.follows_prompts else "judge"
+    first: Role = strong if job.record.split == "test" else "judge"
+    if view.media is None:
+        return first, strong
+
+    def watching(role: Role) -> Role:
+        """Unless all of a back end's models take media, only those that made the script are known to."""
+        if job.binding(role).can.takes_any_media:
+            return role
+        return "hear" if view.senses == "audio" else "see"
+
+    return watching(first), watching(strong)
 
 
 def blind_view() -> View:
@@ -25,13 +76,32 @@ def visual_view(script: Script) -> View:
     """Without times, since long takes are split where speech pauses, and without the entities'
     descriptions, since their writer also heard the video."""
     untimed = {"start_s": None, "end_s": None}
-    return View(senses="visual", passages=[p.model_copy(update=untimed) for p in _timeline(script.shots)])
+    return View(senses="visual", passages=[p.model_copy(update=untimed) for p in _timeline(_seen(script))])
 
 
 def full_view(script: Script) -> View:
     """Without the summary: it is no evidence, and the answer must follow from what can be cited."""
-    events = (*script.shots, *script.lines, *script.sounds)
+    events = (*_seen(script), *script.lines, *script.sounds)
     return View(senses="both", passages=_timeline(events), entities=script.entities)
+
+
+def _media_checks(job: Job) -> list[ViewCheck]:
+    """For a sample of videos, since one request about a video costs the same for one item as for all.
+
+    None for an imported script, which has no media, or where only local models could watch.
+    """
+    checks = job.settings.checks
+    share = checks.test_media_share if job.record.split == "test" else checks.media_share
+    if job.record.measurements is None or seeded("media", job.video_id).random() >= share:
+        return []
+    views = [View(senses=kind, media=job.media(kind)) for kind in ("audio", "visual", "both")]
+    if not all(job.binding(role).can.follows_prompts for view in views for role in roles_for(job, view)):
+        return []
+    return [ViewCheck(MEDIA_CHECKS[v.senses], v, "succeed" if v.senses == "both" else "fail") for v in views]
+
+
+def _seen(script: Script) -> list[Event]:
+    return [event for shot in script.shots for event in (shot, *shot.actions)]
 
 
 def _timeline(events: Iterable[Event]) -> list[Passage]:
@@ -39,7 +109,7 @@ def _timeline(events: Iterable[Event]) -> list[Passage]:
         Passage(
             id=event.id,
             modality=event.modality,
-            text=event.text,
+            text=event.setting if isinstance(event, Shot) else event.text,
             speaker=(event.speaker or UNKNOWN_SPEAKER) if isinstance(event, Line) else None,
             start_s=event.start_s,
             end_s=event.end_s,

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import ffmpeg
 
@@ -21,6 +20,7 @@ from ...schemas.settings.load import changed
 from ...schemas.settings.models import Role
 from ...schemas.verdict import Verdict
 from ...schemas.video import VideoRecord
+from ...schemas.writing import Brief
 from ...store.workspace import Workspace
 from ..check.gate import gate
 from ..collect.fetch import fetch
@@ -29,21 +29,25 @@ from ..filter.measure import measure
 from ..job import Job
 from ..keys import server_of
 from ..qa import writer
+from ..qa.plan import task_types
 from ..runtime import Runtime, open_runtime
 from ..script.listening import log_sounds
-from ..script.summary import summarise
+from ..script.visuals import describe_shots
 
 SECONDS = 4
 FULL_SIZE_S = 120
 # About 7,000 tokens: the script of two minutes, the instructions and a reply.
 _FULL_SIZE_TEXT = "The woman folds the map and walks to the door. " * 650
 _YES_OR_NO = {"title": "Ready", "type": "object", "properties": {"ready": {"type": "boolean"}}}
-_SMALLEST = {"qa.per_video": 1, "qa.tasks": ["fine_grained_perception"], "checks.enabled": True}
+_SCENES = (
+    ("I think that we should leave before the rain.", "A woman folds a yellow map on a park bench."),
+    ("My brother never answers his phone anyway.", "The woman ties the lace of her left boot."),
+)
 
 
 async def check_roles(settings: Settings) -> tuple[list[Verdict], float]:
     """A verdict for each role, and what it all cost."""
-    settings = changed(settings, _SMALLEST | {"checks.media_share": 0})
+    settings = changed(settings, {"checks.enabled": True, "checks.media_share": 0})
     if settings.spend.tier == "batch":  # A job may take a day.
         settings = changed(settings, {"spend.tier": "standard"})
     roles: dict[Role, Callable[[Job], Awaitable[str]]] = {
@@ -99,14 +103,12 @@ async def _try_full_size(runtime: Runtime, folder: Path, role: Role) -> None:
 
 
 def _script(job: Job) -> Script:
-    whole: dict[str, Any] = {"start_s": 0, "end_s": SECONDS}
-    return Script(
-        video_id=job.video_id,
-        duration_s=SECONDS,
-        segments=[Segment(number=1, **whole)],
-        lines=[Line(id="L1", text="I think that we should leave before the rain.", **whole)],
-        shots=[Shot(id="V1", text="A woman folds a yellow map on a park bench.", **whole)],
-    )
+    """The least that a family can be written from."""
+    script = Script(video_id=job.video_id, duration_s=12, segments=[Segment(number=1, start_s=0, end_s=12)])
+    for n, (said, seen) in enumerate(_SCENES):
+        script.lines.append(Line(id=f"L{n + 1}", start_s=6 * n + 2, end_s=6 * n + 4, text=said))
+        script.shots.append(Shot(id=f"V{n + 1}", start_s=6 * n, end_s=6 * n + 6, text=seen))
+    return script
 
 
 async def _hear(job: Job) -> str:
@@ -118,14 +120,15 @@ async def _hear(job: Job) -> str:
 
 
 async def _see(job: Job) -> str:
-    return f"saw in a test card: {await summarise(job, [])}"[:160]
+    whole = Shot(id="V1", start_s=0, end_s=SECONDS, text="")
+    return f"saw in a test card: {(await describe_shots(job, [[whole]], []))[0].text}"[:160]
 
 
 async def _write(job: Job) -> str:
     if not writer.has_writer(job):
         return "no model; questions are composed from the timeline"
-    script = _script(job)
-    items = await writer.write_directly(job, script, writer.split_by_steps(job, script)[0])
+    brief = Brief(task=task_types(job)["fine_grained_perception"])
+    items = await writer.write_families(job, _script(job), [brief])
     return f"wrote: {items[0].question}"[:160] if items else "answered, and declined to write a question"
 
 
@@ -137,7 +140,7 @@ async def _judge(job: Job) -> str:
         format="open",
         question='What is seen while someone says "we should leave before the rain"?',
         answer=script.shots[0].text,
-        evidence=[Evidence.of(event) for event in script.events().values()],
+        evidence=[Evidence.of(script.lines[0]), Evidence.of(script.shots[0])],
     )
     [judged] = await gate(job, script, [item.identified()])
     if error := next((verdict for verdict in judged.checks if verdict.outcome == "error"), None):

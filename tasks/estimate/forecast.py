@@ -21,7 +21,6 @@ from ...store.setups import Setup, read_setup
 from ...store.workspace import Workspace
 from ..collect.sources.resolve import resolve_sources
 from ..filter.screen import applies_to
-from ..qa.plan import plan
 from ..setup.fingerprints import fingerprint, fingerprints
 from ..setup.start import roles_used, with_models
 from .sizing import VideoSize, sizes
@@ -33,7 +32,7 @@ HIGH_THINKING_TOKENS = 1000
 HIGH_REPAIR_SHARE = 0.5
 # Hours rest on these. The waits are assumptions; Google promises flex in 1 to 15 minutes, Batch in a day.
 WAIT_S = {"standard": 10, "flex": 300, "batch": 4 * 3600}
-CALLS_IN_SEQUENCE = {"script": 2, "qa": 2, "check": 6}
+CALLS_IN_SEQUENCE = {"script": 3, "qa": 2, "check": 5}
 DECODE_CPU_S_PER_S = 0.075
 LOCAL_MODELS_S_PER_S = 1.5
 
@@ -109,9 +108,8 @@ class _Estimator:
         if not self._has_script(record):
             yield from script_work(size.duration_s, size.has_audio, settings)
         if settings.until == "qa" and size.has_audio and self._bindings["write"].can.follows_prompts:
-            briefs = plan(record.id, self._task_types, settings.qa)
             split = assign_split(self._workspace, record, settings)
-            yield from question_work(size.duration_s, briefs, split, settings)
+            yield from question_work(size.duration_s, self._task_types, split, settings)
 
     def _has_script(self, record: VideoRecord) -> bool:
         """Whether its script was paid for with the settings, models and prompts that hold now."""

@@ -6,9 +6,7 @@ from ...schemas.digest import digest
 from ...schemas.errors import CausedError, Paused
 from ...schemas.evaluation import Outcome, Prediction, Question
 from ...schemas.judging import Grade, Graded
-from ...schemas.questions import Item
-from ..check.judge import Judge
-from ..check.trials import Marking
+from ..check.judge import GradeRequest, Judge
 from ..runtime import Runtime
 from .locate import eval_job
 
@@ -28,15 +26,13 @@ async def grade_video(
     if not (waiting := [prediction for prediction in predictions if prediction.ungraded]):
         return
     job = eval_job(runtime, digest(questions[0].video, length=20))
-    items = {
-        q.id: Item(
-            id=q.id, video_id=job.video_id, task=q.task, format="open", question=q.question, answer=q.answer
-        )
-        for q in questions
-    }
+    asked = {question.id: question for question in questions}
+    requests = [
+        GradeRequest(asked[p.id].question, asked[p.id].answer, p.prediction, "judge") for p in waiting
+    ]
     try:
         judge = await Judge.open(job)
-        verdicts = await judge.hear([Marking(items[p.id], "judge", 1, p.prediction) for p in waiting])
+        verdicts = await judge.grade(requests)
     except Paused as error:
         verdicts = [error] * len(waiting)
     finally:

@@ -7,54 +7,81 @@ from ...schemas.digest import digest
 from ...schemas.questions import Clue
 from ...schemas.script import Script
 from ...schemas.writing import Brief, CluesReply, MinedClue, TaskType
+from ...text.choices import plain
 from ..job import Job, chunks, together
 from ..script.anchoring import ids_in
-from .citations import citation_faults
-from .drafts import as_name
-from .plan import task_types
-
-# Kept for topping up a task whose questions fail the gate.
-SPARE_CLUES = 1
+from .families import LEAST_MEMBERS, spans_segments
 
 
 async def mine_clues(job: Job, script: Script, briefs: Sequence[Brief]) -> list[Clue]:
-    """The clues that keep the rules, each task's strongest first."""
-    spare = SPARE_CLUES if job.settings.checks.enabled else 0
-    counts = Counter(brief.task.name for brief in briefs)
-    wanted = [(task_types(job)[name], count + spare) for name, count in counts.items()]
-    groups = chunks(wanted, job.settings.qa.tasks_per_request)
+    """Clues for the briefs that need one, each task's strongest first.
+
+    A clue holds several threads that answer one question, each of another subject.
+    """
+    tasks = {brief.task.name: brief.task for brief in briefs}
+    counts = Counter(brief.task.name for brief in briefs if needs_clue(job, brief))
+    groups = chunks(
+        [(tasks[name], count) for name, count in counts.items()], job.settings.qa.tasks_per_request
+    )
     mined = await together(_mine(job, script, group) for group in groups)
     return list({clue.id: clue for clues in mined for clue in clues}.values())
 
 
-async def _mine(job: Job, script: Script, wanted: Sequence[tuple[TaskType, int]]) -> list[Clue]:
-    names = [task.name for task, _ in wanted]
+def needs_clue(job: Job, brief: Brief) -> bool:
+    return bool(brief.task.clue and job.settings.qa.clue_guided)
 
-    def faults(clue: MinedClue) -> list[str]:
+
+def with_clues(job: Job, briefs: Sequence[Brief], clues: Sequence[Clue]) -> list[Brief]:
+    """Each brief that needs a clue takes its task's next one, or is left out."""
+    unused, guided = [*clues], []
+    for brief in briefs:
+        if not needs_clue(job, brief):
+            guided.append(brief)
+        elif clue := next((clue for clue in unused if clue.task == brief.task.name), None):
+            unused.remove(clue)
+            guided.append(brief.model_copy(update={"clue": clue}))
+    return guided
+
+
+async def _mine(job: Job, script: Script, wanted: Sequence[tuple[TaskType, int]]) -> list[Clue]:
+    names, known = [task.name for task, _ in wanted], script.events()
+
+    def fault(clue: Clue, mined: MinedClue) -> str | None:
         if clue.task not in names:
-            return [f"{clue.task} is not one of the tasks asked for."]
-        return citation_faults(script, clue.cites, distant=True)
+            return f"{clue.task} is not one of the tasks asked for."
+        if unknown := [id for id in clue.cites if id not in known]:
+            return f"{', '.join(unknown[:5])} is not an id in the script."
+        if len(mined.threads) < LEAST_MEMBERS:
+            return "It has too few threads."
+        if not spans_segments(script, [known[id] for id in clue.cites]):
+            return "Its ids must reach across segments that are not neighbours."
+        return None
 
     def reply_faults(reply: CluesReply) -> list[str]:
         """A few bad clues are dropped. Only a mostly bad reply is worth paying for again."""
-        bad = [f'Clue "{clue.title}": {found[0]}' for clue in _tidied(reply) if (found := faults(clue))]
+        bad = [f'Clue "{c.title}": {found}' for c in reply.clues if (found := fault(_as_clue(c), c))]
         return bad if 2 * len(bad) > len(reply.clues) else []
 
     reply = await job.ask(
         "write",
         "qa/mine",
         CluesReply,
-        {"script": script, "segments": script.segments, "tasks": wanted},
-        max_output_tokens=200 + 200 * sum(count for _, count in wanted),
+        {"script": script, "tasks": wanted},
+        max_output_tokens=200 + 500 * sum(count for _, count in wanted),
         check=reply_faults,
         salvage=True,
     )
-    return [
-        Clue(id=f"C{digest(clue.task, sorted(set(clue.cites)), length=8)}", **dict(clue))
-        for clue in _tidied(reply)
-        if not faults(clue)
-    ]
+    return [clue for mined in reply.clues if not fault(clue := _as_clue(mined), mined)]
 
 
-def _tidied(reply: CluesReply) -> list[MinedClue]:
-    return [c.model_copy(update={"task": as_name(c.task), "cites": ids_in(*c.cites)}) for c in reply.clues]
+def _as_clue(mined: MinedClue) -> Clue:
+    task = plain(mined.task).replace(" ", "_")
+    threads = [(ids_in(*thread.cites), thread.finding) for thread in mined.threads]
+    cites = [*dict.fromkeys(id for ids, _ in threads for id in ids)]
+    return Clue(
+        id=f"C{digest(task, sorted(cites), length=8)}",
+        task=task,
+        title=mined.title,
+        cites=cites,
+        connection=" ".join(f"({' '.join(ids)}) {finding}" for ids, finding in threads),
+    )

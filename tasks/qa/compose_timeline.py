@@ -78,11 +78,6 @@ def echoes(line: Line, take: Take) -> bool:
     return bool(set(content_words(line.text)) & set(content_words(take.caption)))
 
 
-def gap_s(one: Span, other: Span) -> float:
-    """Negative where they overlap."""
-    return max(one.start_s, other.start_s) - min(one.end_s, other.end_s)
-
-
 def _takes(shots: Sequence[Shot]) -> list[Take]:
     takes: list[Take] = []
     for shot in shots:

@@ -1,4 +1,4 @@
-"""Decides which questions a video is asked for."""
+"""Decides which families a video is asked for."""
 
 import math
 from itertools import accumulate, pairwise
@@ -6,9 +6,16 @@ from itertools import accumulate, pairwise
 from ...prompts.task_types import load_task_types, require_known
 from ...schemas.digest import seeded
 from ...schemas.errors import UsageError
+from ...schemas.settings import Settings
 from ...schemas.settings.qa import QaSettings
-from ...schemas.writing import Brief, TaskType
+from ...schemas.writing import FAMILY_SIZE, Brief, TaskType
 from ..job import Job
+
+# The share of planned questions that came through writing and the gate in the trial (docs/figures.md).
+YIELD = 0.25
+MOST_QUESTIONS = 200
+# With fewer, all segments are neighbours, and no clue can reach across them.
+SEGMENTS_FOR_CLUES = 3
 
 
 def task_types(job: Job) -> dict[str, TaskType]:
@@ -25,32 +32,38 @@ def weighted_tasks(known: dict[str, TaskType], qa: QaSettings) -> list[tuple[Tas
     return chosen
 
 
-def plan(video_id: str, known: dict[str, TaskType], qa: QaSettings) -> list[Brief]:
+def questions_wanted(duration_s: float, qa: QaSettings) -> int:
+    return qa.per_video or min(MOST_QUESTIONS, math.ceil(qa.per_minute * duration_s / 60))
+
+
+def families_needed(questions: int, settings: Settings) -> int:
+    kept = FAMILY_SIZE * (YIELD if settings.checks.enabled else 1)
+    return math.ceil(questions / min(kept, settings.qa.per_family))
+
+
+def plan(
+    video_id: str, known: dict[str, TaskType], qa: QaSettings, families: int, segments: int, round: int = 0
+) -> list[Brief]:
     """Systematic sampling from an offset of the video's own.
 
     Each video is as close to the mix as whole numbers allow, and the remainders even out across videos
     without any video knowing of another.
     """
-    tasks = weighted_tasks(known, qa)
-    draws = seeded(qa.seed, video_id, "plan")
-    task_offset, format_offset, subtask_offset = draws.random(), draws.random(), draws.randrange(60)
+    has_clues = segments >= SEGMENTS_FOR_CLUES or not qa.clue_guided
+    tasks = [(task, weight) for task, weight in weighted_tasks(known, qa) if has_clues or not task.clue]
     edges = [0.0, *accumulate(weight for _, weight in tasks)]
+    if not edges[-1]:
+        return []
+    draws = seeded(qa.seed, video_id, "plan", round)
+    task_offset, subtask_offset = draws.random(), draws.randrange(60)
     counts = (
-        math.floor(qa.per_video * end / edges[-1] + task_offset)
-        - math.floor(qa.per_video * start / edges[-1] + task_offset)
+        math.floor(families * end / edges[-1] + task_offset)
+        - math.floor(families * start / edges[-1] + task_offset)
         for start, end in pairwise(edges)
     )
     briefs: list[Brief] = []
     for (task, _), count in zip(tasks, counts, strict=True):
         subtasks = [*task.subtasks] or [None]
         for n in range(count):
-            position = format_offset + len(briefs) * qa.mcq_share
-            is_mcq = math.floor(position + qa.mcq_share) > math.floor(position)
-            # The second term keeps a subtask from always meeting the same format.
-            subtask = subtasks[(subtask_offset + n + n // len(subtasks)) % len(subtasks)]
-            briefs.append(Brief(task=task, subtask=subtask, format="mcq" if is_mcq else "open"))
+            briefs.append(Brief(task=task, subtask=subtasks[(subtask_offset + n) % len(subtasks)]))
     return briefs
-
-
-def plan_for(job: Job) -> list[Brief]:
-    return plan(job.video_id, task_types(job), job.settings.qa)

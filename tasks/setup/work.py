@@ -80,7 +80,7 @@ class PipelineWork(Work):
             return record if self.keep_failure or (record.cause == "gone" and not self.new_round) else None
         if record.unchecked and record.fingerprint in self.fingerprints.earlier:
             # Under today's prompts none of its replies would be found, and all would be paid for again.
-            record.message = "An earlier release made it, so only `cluereel run --redo` takes it up again."
+            record.message = "An earlier release made it. `cluereel recheck` judges its unchecked questions."
             return record
         finished = record.fingerprint in self.fingerprints and (self.keep_failure or not record.unchecked)
         return record if finished else None

@@ -7,13 +7,18 @@ from ...schemas.questions import Item
 from ...schemas.streaming import ScreenedReply
 from ...schemas.verdict import Verdict
 from ..check.gate import decided, gate
-from ..check.rules import Rule
-from ..check.trials import Trial
+from ..check.rules import Rule, all_rules
+from ..check.views import ViewCheck
 from ..job import Job, chunks, together
 from .privacy import no_private_details
 from .timing import no_peeking
 
 SCREENED_PER_REQUEST = 40
+
+
+def stream_rules() -> list[Rule]:
+    """Which senses a streaming task needs is checked on its draft."""
+    return all_rules(but="evidence")
 
 
 def checked_by_code(item: Item) -> Item:
@@ -24,7 +29,7 @@ def checked_by_code(item: Item) -> Item:
 async def checked(
     job: Job,
     items: Sequence[Item],
-    trials: Callable[[Item], Sequence[Trial]],
+    views: Callable[[Item], Sequence[ViewCheck]],
     rules: Sequence[Rule],
     earlier: Sequence[Item] = (),
 ) -> list[Item]:
@@ -34,7 +39,7 @@ async def checked(
     plain = {item.id: item for item in standing.values()}
     shown = [item.model_copy(update={"question": _with_history(job, item)}) for item in standing.values()]
     on_plain: list[Rule] = [lambda item, limits, rule=rule: rule(plain[item.id], limits) for rule in rules]
-    judged = await gate(job, None, shown, trials=trials, rules=on_plain, earlier=earlier)
+    judged = await gate(job, None, shown, views=views, rules=on_plain, earlier=earlier)
     for n, item in zip(standing, judged, strict=True):
         results[n] = decided(results[n], *item.checks)
     return results
@@ -49,7 +54,7 @@ async def _screened(job: Job, items: list[Item]) -> list[Item]:
     if not (job.settings.stream.screen and job.settings.checks.enabled and standing):
         return items
     # A local judge can only look up answers.
-    role = "write" if job.binding("judge").backend == "local" else "judge"
+    role = "judge" if job.binding("judge").can.follows_prompts else "write"
 
     async def screen(group: Sequence[Item]) -> dict[str, Verdict]:
         numbers = list(range(1, len(group) + 1))

@@ -14,7 +14,7 @@ MIN_CHANGES = 3
 
 def has_writer(settings: Settings) -> bool:
     """The local composer fills templates from a whole script; it cannot write for a moment in it."""
-    return not settings.stream.labels_only and binding_for(settings.models, "write").backend != "local"
+    return not settings.stream.labels_only and binding_for(settings.models, "write").can.follows_prompts
 
 
 def require_writer(settings: Settings) -> None:

@@ -12,8 +12,7 @@ from ...schemas.streaming import Located, LocatedReply
 from ...schemas.timeline import LabelledQuestion, Timeline
 from ...schemas.times import parse_time
 from ..check.rules import distinct_options
-from ..check.trials import Trial
-from ..check.views import blind_view
+from ..check.views import ViewCheck, blind_view
 from ..filter.measure import measure
 from ..job import Job, together
 from ..qa.options import with_options
@@ -39,16 +38,16 @@ async def judged_items(job: Job, timeline: Timeline) -> list[Item]:
         await measure(job, lambda: nullcontext(video))
         untimed = await _localised(job, untimed)
 
-    def trials(item: Item) -> list[Trial]:
-        blind = Trial("blind", blind_view(), must="fail")
+    def views(item: Item) -> list[ViewCheck]:
+        blind = ViewCheck("blind", blind_view(), must="fail")
         if not item.details.get("localised"):
             return [blind]
         clip = job.media("visual", item.evidence[0].start_s, item.evidence[0].end_s)
-        return [blind, Trial("clip", View(senses="visual", media=clip), must="succeed")]
+        return [blind, ViewCheck("clip", View(senses="visual", media=clip), must="succeed")]
 
     timed = [item for item in (*items, *untimed) if item.evidence]
     waiting = [item for item in untimed if not item.evidence]
-    return await checked(job, timed, trials, [distinct_options]) + waiting
+    return await checked(job, timed, views, [distinct_options]) + waiting
 
 
 def _item(video_id: str, number: int, asked: LabelledQuestion, seed: int) -> Item:

@@ -7,6 +7,7 @@ from ...schemas.questions import Item, QuestionSet
 from ...schemas.script import Script
 from ...schemas.stream_summary import Made
 from ...schemas.timeline import Labels, Timeline
+from ...store import paths
 from ..job import Job, together
 from .captions import caption_frames
 from .checking import checked_by_code
@@ -62,7 +63,7 @@ async def _recipe(job: Job, name: str, timeline: Timeline, made: Made) -> list[I
             items += labelled_items(job.video_id, timeline, settings.stream.seed)
     if name == "videollm-online" and not refused:
         dialogues = label_dialogues(timeline, load_queries(settings.prompts.dir))
-        await job.save("dialogues.json", dialogues)
+        await job.save(paths.DIALOGUES, dialogues)
         made.responses = sum(len(track.responses) for track in dialogues.tracks)
         made.narrated = sum(map(len, dialogues.narrations.values()))
     if writes and not refused:
@@ -75,7 +76,7 @@ async def _recipe(job: Job, name: str, timeline: Timeline, made: Made) -> list[I
 
 def wants_frames(job: Job, recipe: str) -> bool:
     wanted = job.settings.stream.frame_captions
-    possible = job.record.measurements is not None and job.binding("see").backend != "local"
+    possible = job.record.measurements is not None and job.binding("see").can.follows_prompts
     return possible and (recipe == "streamingbench" if wanted is None else wanted)
 
 

@@ -11,8 +11,7 @@ from ...schemas.streaming import StreamTask
 from ...schemas.timeline import Happening, Timeline
 from ...schemas.times import clock
 from ...schemas.verdict import Verdict
-from ..check.trials import Trial
-from ..check.views import blind_view
+from ..check.views import ViewCheck, blind_view
 
 Senses = Literal["audio", "visual", "both"]
 
@@ -56,25 +55,25 @@ def cut_view(timeline: Timeline, time_s: float, senses: Senses = "both", note: s
     return View(senses=senses, passages=passages, note=note)
 
 
-def trials_for(timeline: Timeline, item: Item, task: StreamTask) -> Sequence[Trial]:
+def view_checks(timeline: Timeline, item: Item, task: StreamTask) -> Sequence[ViewCheck]:
     """Cheapest first. An unknowable question is tried with the answer that the video gives later."""
     assert item.query_s is not None
     due_s = item.query_s if item.response_s is None else item.response_s
     senses = "visual" if task.senses == "visual" else "both"
-    trials = [Trial(check="blind", view=blind_view(), must="fail")]
+    views = [ViewCheck(name="blind", view=blind_view(), must="fail")]
     if item.response_s is not None or item.details.get("level") == 2:
-        trials.append(
-            Trial(check="too_early", view=cut_view(timeline, math.nextafter(due_s, 0)), must="fail")
+        views.append(
+            ViewCheck(name="too_early", view=cut_view(timeline, math.nextafter(due_s, 0)), must="fail")
         )
     if task.senses == "both":
-        trials += [
-            Trial(check=f"{sense}_only", view=cut_view(timeline, due_s, sense), must="fail")
+        views += [
+            ViewCheck(name=f"{sense}_only", view=cut_view(timeline, due_s, sense), must="fail")
             for sense in ("audio", "visual")
         ]
-    trials.append(Trial(check="cut", view=cut_view(timeline, due_s, senses), must="succeed"))
+    views.append(ViewCheck(name="cut", view=cut_view(timeline, due_s, senses), must="succeed"))
     if task.timing != "prediction":
-        return trials
+        return views
     verify = f"The questions were asked at {clock(due_s, 1)}; answer from what really happened after that."
     outcome_s = max(proof["end_s"] for proof in item.details["outcome"])
     outcome = cut_view(timeline, outcome_s, senses, verify)
-    return [*trials, Trial(check="outcome", view=outcome, must="succeed")]
+    return [*views, ViewCheck(name="outcome", view=outcome, must="succeed")]

@@ -8,17 +8,14 @@ from ...schemas.streaming import Brief, Recipe, StreamDraft, StreamDraftsReply
 from ...schemas.timeline import Timeline
 from ...schemas.verdict import Verdict
 from ..check.gate import decided
-from ..check.rules import ALL_RULES, both_modalities
 from ..job import Job, chunks, together
 from .briefs import plan
-from .checking import checked
+from .checking import checked, stream_rules
 from .drafts import Drafting, as_unknowable
-from .timing import no_peeking, trials_for
+from .timing import no_peeking, view_checks
 
 BRIEFS_PER_REQUEST = 60
 TOKENS_PER_DRAFT = 300
-# Which senses a task needs is checked on its draft.
-RULES = [rule for rule in ALL_RULES if rule is not both_modalities]
 Written = tuple[Brief, StreamDraft]
 
 
@@ -60,8 +57,8 @@ class Writer:
             results = await checked(
                 self.job,
                 list(ready.values()),
-                lambda item, tasks=tasks: trials_for(self.timeline, item, tasks[item.id]),
-                RULES,
+                lambda item, tasks=tasks: view_checks(self.timeline, item, tasks[item.id]),
+                stream_rules(),
                 earlier=[item for item in self.latest.values() if item.state == "accepted"],
             )
             self.latest |= dict(zip(ready, results, strict=True))

@@ -12,9 +12,9 @@ from cluereel.schemas.judging import Shown
 from cluereel.schemas.script import Line
 from cluereel.schemas.settings.load import changed
 from cluereel.tasks.check.gate import gate
-from cluereel.tasks.check.judge import group
-from cluereel.tasks.check.trials import Look, Trial
-from cluereel.tasks.check.views import audio_view, blind_view, full_view, visual_view
+from cluereel.tasks.check.judge import AnswerRequest, group
+from cluereel.tasks.check.verdicts import odds_limit
+from cluereel.tasks.check.views import ViewCheck, audio_view, blind_view, full_view, visual_view
 from tests.factories import make_record, make_script, open_job
 from tests.planted import planted_video
 from tests.simulated_judge import SimulatedJudge
@@ -26,7 +26,7 @@ SOUND = [item for item in ITEMS if TRUTHS[item.id].fault is None]
 @pytest.fixture
 async def job(tmp_path):
     async with open_job(tmp_path, {"models.preset": "gemini"}, make_record(SCRIPT.video_id)) as job:
-        seat(job, SimulatedJudge(error_rate=0, favourite_share=0, candour=1))
+        seat(job, SimulatedJudge(error_rate=0))
         yield job
 
 
@@ -44,10 +44,11 @@ def rejected_by(item):
     return next((verdict for verdict in item.checks if verdict.outcome == "reject"), None)
 
 
-async def test_planted_faults_are_caught_and_sound_items_kept():
-    result = await score(34, SimulatedJudge())
-    assert result.items[None] >= 200 and result.items.total() >= 400
-    assert result.caught >= 0.9
+@pytest.mark.parametrize("format", ["mcq", "open"])
+async def test_planted_faults_are_caught_and_sound_items_kept(format):
+    result = await score(34, SimulatedJudge(), format=format)
+    assert result.items[None] >= 200 and result.items.total() >= 330
+    assert result.caught >= 0.85
     assert result.lost <= 0.15
 
 
@@ -62,8 +63,7 @@ async def test_each_fault_is_named_by_its_own_check(job):
         "wrong_key": "full",
         "length": "length",
     }
-    assert "is right too" in checked["two_right"].reason
-    assert [cite[0] for cite in checked["audio"].proof["cites"]] == ["L", "L"]
+    assert 0.4 < checked["two_right"].value < 0.6
 
 
 async def test_single_views_hold_nothing_of_the_other_sense(job):
@@ -71,7 +71,9 @@ async def test_single_views_hold_nothing_of_the_other_sense(job):
     script.lines.append(Line(id="L7", start_s=88, end_s=89, text="Good night.", speaker="Woman In Red"))
 
     def prompt(view):
-        return job.prompts.render("check/answer", view=view, questions=[Shown(number=1, question="Why?")])
+        return job.prompts.render(
+            "check/answer", view=view, questions=[Shown(number=1, question="Why?")], must_answer=True
+        )
 
     heard = [event.text for event in (*script.lines, *script.sounds)]
     seen = [shot.text for shot in script.shots]
@@ -86,19 +88,30 @@ async def test_single_views_hold_nothing_of_the_other_sense(job):
     assert all(text in prompt(full_view(script)) for text in (*heard, *seen, "Bearded Baker says"))
 
 
-async def test_a_hit_is_confirmed_with_the_key_in_every_position(job):
-    item = next(item for item in ITEMS if TRUTHS[item.id].fault == "blind")
-    await gate(job, SCRIPT, [item])
-    blind = [
-        r.facts["questions"][0] for r in job.runtime.dispatcher.requests if r.facts["view"].senses == "none"
-    ]
-    assert sorted(shown.options.index(item.answer) for shown in blind) == [0, 1, 2, 3]
+@pytest.mark.parametrize("format", ["mcq", "open"])
+async def test_a_right_answer_rejects_an_item_although_the_judge_calls_it_a_guess(job, format):
+    script, items, truths = planted_video(2, format)
+    job.runtime.dispatcher.learn(items, truths)
+    leaky = [item for item in items if truths[item.id].fault in ("blind", "audio", "visual")]
+    checked = await gate(replace(job, record=make_record(script.video_id)), script, leaky)
+    assert len(checked) == 3 and all("Only a guess" in rejected_by(item).reason for item in checked)
 
 
-async def test_sound_items_cost_a_candid_judge_one_request_a_view(job):
+@pytest.mark.parametrize(("options", "limit"), [(2, 0.6), (4, 0.4), (5, 0.36)])
+def test_the_limit_on_odds_follows_the_number_of_options(job, options, limit):
+    assert odds_limit(options, with_settings(job, max_odds=0.4).settings.checks) == limit
+
+
+async def test_staggered_views_skip_what_is_already_rejected(job):
+    leaky = next(item for item in ITEMS if TRUTHS[item.id].fault == "blind")
+    await gate(with_settings(job, staggered=True), SCRIPT, [leaky])
+    assert [request.facts["view"].senses for request in job.runtime.dispatcher.requests] == ["none"]
+
+
+async def test_sound_items_cost_one_request_a_view(job):
     assert {item.state for item in await gate(job, SCRIPT, SOUND)} == {"accepted"}
     asked = [(request.facts["view"].senses, request.role) for request in job.runtime.dispatcher.requests]
-    assert asked == [(senses, "judge") for senses in ("none", "audio", "visual", "both")]
+    assert sorted(asked) == [(senses, "judge") for senses in ("audio", "both", "none", "visual")]
 
 
 async def test_the_strong_model_rescues_a_hard_question_and_judges_all_test_items(job):
@@ -107,7 +120,7 @@ async def test_the_strong_model_rescues_a_hard_question_and_judges_all_test_item
             self.error_rate = request.role == "judge"
             return await super().send(request)
 
-    judge = seat(job, Weak(candour=1))
+    judge = seat(job, Weak())
     checked = await gate(job, SCRIPT, SOUND)
     assert {(item.state, item.checks[-1].proof["judge"]) for item in checked} == {("accepted", "write")}
     judge.requests.clear()
@@ -121,7 +134,7 @@ async def test_new_thresholds_and_groups_ask_nothing_again(job):
     first = await gate(job, SCRIPT, ITEMS)
     judge.requests.clear()
     assert await gate(with_settings(job, items_per_request=3), SCRIPT, ITEMS[::-1]) == first[::-1]
-    stricter = await gate(with_settings(job, hits_to_reject=1), SCRIPT, ITEMS)
+    stricter = await gate(with_settings(job, max_odds=0.25), SCRIPT, ITEMS)
     assert sum(item.state == "accepted" for item in stricter) < sum(
         item.state == "accepted" for item in first
     )
@@ -132,13 +145,13 @@ async def test_new_thresholds_and_groups_ask_nothing_again(job):
 async def test_a_stopped_gate_resumes_with_the_requests_of_a_clean_run(job, stop):
     class Stopping(SimulatedJudge):
         async def send(self, request):
-            if len(self.requests) >= 4:
+            if len(self.requests) >= 2:
                 raise stop
             return await super().send(request)
 
     clean = seat(job, SimulatedJudge())
     expected = await gate(job, SCRIPT, ITEMS)
-    job.workspace.remove(job.path("judged"))
+    job.workspace.remove(job.path("judgements"))
     stopped = seat(job, Stopping())
     with pytest.raises(type(stop)):
         await gate(job, SCRIPT, ITEMS)
@@ -160,10 +173,13 @@ async def test_checks_can_be_turned_off(job):
     assert not job.runtime.dispatcher.requests
 
 
-async def test_callers_bring_their_own_trials_and_rules(job):
+async def test_callers_bring_their_own_views_and_rules(job):
     early = full_view(SCRIPT.model_copy(update={"lines": []}))
-    trials = [Trial("too_early", early, must="fail"), Trial("in_time", full_view(SCRIPT), must="succeed")]
-    (checked,) = await gate(job, None, SOUND[:1], trials=lambda _: trials, rules=[])
+    views = [
+        ViewCheck("too_early", early, must="fail"),
+        ViewCheck("in_time", full_view(SCRIPT), must="succeed"),
+    ]
+    (checked,) = await gate(job, None, SOUND[:1], views=lambda _: views, rules=[])
     assert [(v.check, v.outcome) for v in checked.checks[1:]] == [("too_early", "pass"), ("in_time", "pass")]
 
 
@@ -173,10 +189,8 @@ def test_items_with_common_evidence_never_share_a_request(marked_by_reviewer):
     items = [item for number in range(4) for item in planted_video(number)[1]]
     for proof in (proof for item in items[::2] for proof in item.evidence if marked_by_reviewer):
         proof.id = ""
-    trial = Trial("blind", blind_view(), must="fail")
-    looks = [Look(item, trial, "judge", 1) for item in items]
-    groups = group(looks, 10)
-    assert groups == group(looks[::-1], 10)
+    check = ViewCheck("blind", blind_view(), must="fail")
+    groups = group([AnswerRequest(item, check, "judge") for item in items], 10)
     assert sum(map(len, groups)) == len(items) and max(map(len, groups)) == 10
     pairs = [pair for members in groups for pair in combinations(members, 2)]
     assert all(a.item.evidence[0].start_s != b.item.evidence[0].start_s for a, b in pairs)

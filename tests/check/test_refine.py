@@ -1,6 +1,7 @@
 """The gate, repair and top-up through the real SDK, against the stand-in."""
 
 import contextlib
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -10,11 +11,9 @@ from cluereel.schemas.settings.load import changed
 from cluereel.tasks.check.gate import gate
 from cluereel.tasks.check.refine import refine
 from cluereel.tasks.filter.measure import measure
-from cluereel.tasks.qa import writer
-from cluereel.tasks.qa.clues import mine_clues
 from tests.clips import make_clip
-from tests.factories import make_script, open_job
-from tests.standin import author_qa
+from tests.factories import make_script, open_job, write_drafts
+from tests.standin import author_check
 
 SCRIPT = make_script()
 
@@ -27,6 +26,10 @@ async def job(tmp_path, standin):
 
 def with_checks(job, **checks):
     return replace(job, settings=changed(job.settings, {"checks": checks}))
+
+
+def with_qa(job, **qa):
+    return replace(job, settings=changed(job.settings, {"qa": qa}))
 
 
 def asked(number, format="mcq"):
@@ -45,15 +48,6 @@ def asked(number, format="mcq"):
     )
 
 
-async def drafted(job):
-    one_step, two_step = writer.split_by_steps(job, SCRIPT)
-    clues = await mine_clues(job, SCRIPT, two_step)
-    direct = await writer.write_directly(job, SCRIPT, one_step)
-    return QuestionSet(
-        clues=clues, items=direct + await writer.write_from_clues(job, SCRIPT, two_step, clues)
-    )
-
-
 def states(items):
     return [item.state for item in items]
 
@@ -63,7 +57,7 @@ async def test_open_answers_are_graded_against_the_reference(job):
     right, failed = await gate(job, SCRIPT, [asked(0, "open"), wrong])
     assert (right.state, failed.state) == ("accepted", "rejected")
     assert "lifts a blue jar" in failed.checks[-1].reason
-    assert failed.checks[-1].proof["cites"] == ["V2", "L2"] and failed.checks[-1].proof["judge"] == "write"
+    assert failed.checks[-1].proof["judge"] == "write"
 
 
 async def test_a_blocked_item_does_not_take_its_group_along_and_resume_retries_it(job, standin):
@@ -79,18 +73,18 @@ async def test_a_blocked_item_does_not_take_its_group_along_and_resume_retries_i
     assert set(states(await gate(job, SCRIPT, items))) == {"accepted"}
 
 
-@pytest.mark.parametrize("said", ["I cannot help with that.", "A man is baking", "", "E", "AB"])
-async def test_what_is_no_letter_is_an_error(job, standin, said):
+@pytest.mark.parametrize(
+    ("format", "odds"),
+    [("mcq", []), ("mcq", [50, 50]), ("mcq", [0] * 4), ("mcq", [-5, 5, 5, 95]), ("open", [])],
+)
+async def test_a_judge_that_gives_no_answer_clears_nothing(job, standin, format, odds):
     def spoil(reply):
-        return {"answers": [{**answer, "answer": said} for answer in reply["answers"]]}
+        return {"answers": [{**answer, "odds": odds, "answer": ""} for answer in reply["answers"]]}
 
     standin.inject(spoil, times=None, when="AnswersReply")
-    (checked,) = await gate(job, SCRIPT, [asked(0)])
-    assert (checked.state, checked.checks[-1].check, checked.checks[-1].outcome) == (
-        "error",
-        "blind",
-        "error",
-    )
+    (checked,) = await gate(job, SCRIPT, [asked(0, format)])
+    assert checked.state != "accepted"
+    assert {"blind", "audio_only", "visual_only"} <= {v.check for v in checked.checks if v.outcome == "error"}
 
 
 async def test_an_open_refusal_is_an_error(job, standin):
@@ -107,16 +101,14 @@ async def test_an_item_that_a_group_reply_skips_is_asked_alone(job, standin):
     assert standin.totals().requests == 4 * 2  # In each view, the group once and the skipped item once.
 
 
-@pytest.mark.parametrize("form", ["{}) That one", "Option {}", "**{}**"])
-async def test_a_judge_may_spell_its_letter_and_its_ids_loosely(job, standin, form):
-    def loosely(reply):
-        [said] = reply["answers"]
-        cites = ["-".join(said["cites"]).lower() + ": the moment"]
-        return {"answers": [{**said, "answer": form.format(said["answer"]), "cites": cites}]}
-
-    standin.inject(loosely, times=None, when="AnswersReply")
-    assert states(await gate(job, SCRIPT, [asked(0)])) == ["accepted"]
-    assert standin.totals().requests == 4
+async def test_odds_may_be_shares_or_percentages(job, standin):
+    standin.inject(
+        lambda reply: {"answers": [{**a, "odds": [o / 100 for o in a["odds"]]} for a in reply["answers"]]},
+        times=None,
+        when="AnswersReply",
+    )
+    [checked] = await gate(job, SCRIPT, [asked(0)])
+    assert (checked.state, checked.checks[-1].value) == ("accepted", 0.88)
 
 
 async def test_the_video_itself_can_contradict_the_script(job, standin, tmp_path):
@@ -126,7 +118,7 @@ async def test_the_video_itself_can_contradict_the_script(job, standin, tmp_path
     job.record.split = "test"
 
     def sees_otherwise(reply):
-        return {"answers": [{**a, "answer": "", "guess": True} for a in reply["answers"]]}
+        return {"answers": [{**a, "answer": "Nothing of the kind."} for a in reply["answers"]]}
 
     (sound,) = await gate(job, SCRIPT, [asked(0)])
     assert [v.check for v in sound.checks[-3:]] == ["media_audio", "media_visual", "media_full"]
@@ -134,54 +126,84 @@ async def test_the_video_itself_can_contradict_the_script(job, standin, tmp_path
     assert sent == {(True, False), (False, True), (True, True)}
     assert not any("<video>" in call.prompt for call in standin.requests if call.media)
 
-    standin.inject(sees_otherwise, times=None, when="the times (MM:SS)")
-    result = await refine(
-        with_checks(job, top_up_rounds=0), SCRIPT, QuestionSet(items=[sound, asked(1, "open")])
-    )
-    funnel = result.funnel()
-    assert (funnel.media_checked, funnel.media_disagreed, funnel.repairs) == (2, 1, 0)
-    assert funnel.rejections == {"media_full": 1}
+    await gate(with_checks(job, test_media_share=0), SCRIPT, [asked(1, "open")])  # The script's verdicts.
+    standin.inject(sees_otherwise, times=None, when="have seen and heard")
+    funnel = QuestionSet(items=await gate(job, SCRIPT, [sound, asked(1, "open")])).funnel()
+    assert (funnel.media_checked, funnel.media_disagreed, funnel.rejections) == (2, 1, {"media_full": 1})
 
 
-async def test_failed_drafts_are_repaired_with_the_judges_reasons(job, standin, monkeypatch):
-    monkeypatch.setitem(author_qa.FLAWED, "share", 0.5)
-    drafts = await drafted(job)
-    result = await refine(job, SCRIPT, drafts)
-    failed = [item for item in result.items[: len(drafts.items)] if item.state == "rejected"]
+async def test_families_that_one_sense_gives_away_are_repaired_within_their_task(job, standin, monkeypatch):
+    monkeypatch.setitem(author_check.LEAKS, "open", 1)
+    job = with_qa(job, per_video=4, tasks=["comparison", "context_understanding"])
+    drafts, job = await write_drafts(job, SCRIPT), with_qa(job, per_video=8)
+    result = await refine(with_checks(job, top_up_rounds=0), SCRIPT, drafts)
+    failed = {item.id: item for item in result.items if item.state == "rejected"}
     repairs = [item for item in result.items if item.repair_of]
-    assert failed and {item.repair_of for item in repairs} == {item.id for item in failed}
-    assert any(item.state == "accepted" and item.checks[-1].check == "full" for item in repairs)
-    briefs = "".join(call.prompt for call in standin.requests if call.title == "DraftsReply")
-    assert all(item.checks[-1].reason in briefs for item in failed if item.checks[-1].check == "full")
+    assert any(item.state == "accepted" for item in repairs)
+    assert all(
+        (failed[r.repair_of].task, failed[r.repair_of].clue_id) == (r.task, r.clue_id) for r in repairs
+    )
+    prompt = [call.prompt for call in standin.requests if call.title == "FamiliesReply"][-1]
+    assert all(failed[item.repair_of].question.replace("\n", " ") in prompt for item in repairs)
+    assert "It was answered from the" in prompt
 
     paid = standin.totals().requests
-    assert await refine(job, SCRIPT, drafts) == result
-    stricter = await refine(
-        with_checks(job, max_length_ratio=1, min_length_ratio=1, max_oddness=0), SCRIPT, drafts
-    )
+    assert await refine(with_checks(job, top_up_rounds=0), SCRIPT, drafts) == result
     assert standin.totals().requests == paid
-    thresholds = {v.threshold for item in stricter.items for v in item.checks if v.check == "odd_one_out"}
-    assert thresholds - {None} == {0}
 
 
-async def test_rounds_are_bounded_and_a_shortfall_is_topped_up(job, standin):
-    drafts = await drafted(job)
+async def test_a_new_threshold_gives_what_a_new_workspace_would(job, tmp_path, monkeypatch):
+    monkeypatch.setitem(author_check.LEAKS, "open", 1)
+    monkeypatch.setitem(author_check.LEAKS, "mcq", 0)
+    drafts, strict = (
+        await write_drafts(job, SCRIPT),
+        {"max_length_ratio": 1, "min_length_ratio": 1, "max_odds": 0.25},
+    )
+    first = await refine(job, SCRIPT, drafts)
+    again = await refine(with_checks(job, **strict), SCRIPT, drafts)
+    async with open_job(tmp_path / "new", {"models.preset": "gemini", "qa.per_video": 10}) as new:
+        assert first != again == await refine(with_checks(new, **strict), SCRIPT, drafts)
 
-    def never_sure(reply):
-        return {"answers": [{**answer, "guess": True} for answer in reply["answers"]]}
 
-    standin.inject(never_sure, times=None, when="AnswersReply")
+@pytest.mark.parametrize(
+    ("share", "formats"), [(0, {"open": 10}), (0.3, {"open": 7, "mcq": 3}), (1, {"mcq": 10})]
+)
+async def test_each_question_is_kept_in_one_format_and_the_surplus_is_stored(
+    job, monkeypatch, share, formats
+):
+    monkeypatch.setattr(author_check, "LEAKS", {"open": 0, "mcq": 0})
+    job = with_qa(job, mcq_share=share)
+    result = await refine(job, SCRIPT, await write_drafts(job, SCRIPT))
+    kept = result.accepted()
+    assert Counter(item.format for item in kept) == formats
+    assert len({item.question for item in kept}) == 10 and result.spare
+    assert max(Counter(item.family for item in kept).values()) <= 3
+    assert all(
+        {"blind", "audio_only", "visual_only", "full"} <= {v.check for v in item.checks} for item in kept
+    )
+
+
+async def test_a_question_that_options_give_away_stays_open(job, monkeypatch):
+    monkeypatch.setattr(author_check, "LEAKS", {"open": 0, "mcq": 1})
+    job = with_qa(job, per_video=None, per_minute=8, mcq_share=0.9)
+    result = await refine(job, SCRIPT, await write_drafts(job, SCRIPT))
+    given_away = {item.question for item in result.items if item.options and item.state == "rejected"}
+    assert given_away and given_away <= {item.question for item in result.accepted() if not item.options}
+
+
+async def test_rounds_are_bounded(job, standin):
+    drafts = await write_drafts(job, SCRIPT)
+    standin.inject(
+        lambda r: {"grades": [{**g, "grade": "wrong"} for g in r["grades"]]}, times=None, when="GradesReply"
+    )
     result = await refine(with_checks(job, repair_rounds=2), SCRIPT, drafts)
-    assert not result.accepted()
-    assert len(drafts.items) < result.funnel().repairs <= 2 * len(drafts.items)
-    used = {item.clue_id for item in drafts.items}
-    topped_up = [item for item in result.items[len(drafts.items) :] if not item.repair_of]
-    assert topped_up and not any(item.clue_id in used for item in topped_up)
+    assert not result.accepted() and result.funnel().repairs
+    assert standin.totals().by_title["FamiliesReply"] == 3
 
 
-async def test_a_blocked_repair_keeps_what_was_accepted(job, standin):
-    wrong = asked(1, "open").model_copy(update={"answer": "He drops a crate of eggs."})
-    standin.inject("blocked", times=None, when="DraftsReply")
-    result = await refine(job, SCRIPT, QuestionSet(items=[asked(0), wrong]))
-    assert states(result.items) == ["accepted", "rejected"]
-    assert "skipped" in job.record.notes[0]
+async def test_a_blocked_repair_keeps_what_was_accepted(job, standin, monkeypatch):
+    monkeypatch.setitem(author_check.LEAKS, "open", 1)
+    drafts = await write_drafts(job, SCRIPT)
+    standin.inject("blocked", times=None, when="FamiliesReply")
+    result = await refine(with_qa(job, per_video=40), SCRIPT, drafts)
+    assert result.accepted() and "skipped" in job.record.notes[0]

@@ -2,7 +2,7 @@ import pytest
 
 from cluereel.schemas.questions import Evidence, Item
 from cluereel.schemas.settings.checks import CheckSettings
-from cluereel.tasks.check.rules import ALL_RULES
+from cluereel.tasks.check.rules import all_rules
 
 HEARD = Evidence(id="L1", start_s=0, end_s=2, modality="audio", text="The V8 leaves at 10:30.")
 SEEN = Evidence(id="V1", start_s=0, end_s=9, modality="visual", text="A cook lifts a jar.")
@@ -13,7 +13,7 @@ def rejections(question="What does the cook hold as he speaks?", options=OPTIONS
     defaults = {"answer": options[0], "answer_index": 0, "format": "mcq"} if options else {"format": "open"}
     fields = {"evidence": [HEARD, SEEN], **defaults, **fields}
     item = Item(video_id="v", task="t", question=question, options=options, **fields)
-    verdicts = [rule(item, settings or CheckSettings()) for rule in ALL_RULES]
+    verdicts = [rule(item, settings or CheckSettings()) for rule in all_rules()]
     return [verdict.check for verdict in verdicts if verdict.outcome == "reject"]
 
 

@@ -12,10 +12,11 @@ import yaml
 from cluereel.corpus.exporters import export, shards
 from cluereel.corpus.scoring.question_sets import read_question_set
 from cluereel.schemas.errors import UsageError
+from cluereel.schemas.questions import Distractor
 from cluereel.schemas.settings.load import load_settings
 from cluereel.store.content_ids import hash_file
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.qa.options import ordering_item
+from cluereel.tasks.qa.options import as_open, with_options
 from tests.clips import make_clip
 from tests.corpus.workspaces import add_video, make_item, usual_items
 
@@ -26,9 +27,14 @@ HOSTILE = '=HYPERLINK("http://example.org") Why <video> and <audio><image>, or <
 def ordering(video_id, number, format):
     item = make_item(video_id, number, "event_sequence_ordering", "open", question=f"Order, take {number}?")
     events = [f"{word} {video_id[:4]}{number}" for word in ("pour", "stir", "chop")]
-    return ordering_item(
-        item.model_copy(update={"format": format}), list(zip(events, item.evidence, strict=True)), 0
-    )
+    question = "\n".join([item.question, *(f"({n}) {events[k]}" for n, k in enumerate((2, 0, 1), 1))])
+    listed = {"question": question, "answer": "(2) → (3) → (1)", "events": [events[k] for k in (2, 0, 1)]}
+    wrong = [
+        Distractor(text=" → ".join(f"({n})" for n in order), kind="other_cue")
+        for order in ("213", "321", "132")
+    ]
+    item = item.model_copy(update=listed)
+    return with_options(item, wrong, 0) if format == "mcq" else as_open(item)
 
 
 def filled(folder):

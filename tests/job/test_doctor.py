@@ -15,7 +15,7 @@ def test_live_tries_every_role_and_leaves_nothing_behind(standin, tmp_path):
     status, checks = doctor(tmp_path, "--live", *nightly)
     assert status == 0 and list(checks)[-4:] == ["hear", "see", "write", "judge"]
     billed = standin.totals()
-    assert {"SoundsReply", "SummaryReply", "DraftsReply", "AnswersReply"} <= set(billed.by_title)
+    assert {"SoundsReply", "VisualsReply", "FamiliesReply", "AnswersReply"} <= set(billed.by_title)
     assert billed.cost_usd < 0.05 and billed.files_stored == 0
     assert not list(tmp_path.iterdir())
 

@@ -3,6 +3,7 @@
 import json
 import time
 from collections import Counter
+from statistics import median
 
 import pytest
 
@@ -33,8 +34,8 @@ def last_runs_states(expected):
     return {task.name.partition(" · ")[0]: task.state.name for task in tasks if " · " in task.name}
 
 
-def test_the_shared_videos_give_all_ten_tasks_in_the_stated_mix(standin, cluereel, tmp_path):
-    output = cluereel("run", shared("videos"))
+def test_the_shared_videos_give_all_ten_tasks_in_both_formats(standin, cluereel, tmp_path):
+    output = cluereel("run", shared("videos"), "--set", "qa.per_video=20")
     assert output.startswith("Models: gemini")
     status = cluereel("status", "--json")
     videos = {video["source"].rpartition("/")[2]: video for video in status["videos"]}
@@ -50,8 +51,9 @@ def test_the_shared_videos_give_all_ten_tasks_in_the_stated_mix(standin, clueree
     rows = [json.loads(row) for row in (tmp_path / "out" / "qa.jsonl").read_text().splitlines()]
     # The short videos fit only three tasks, which each split's cap keeps from swamping the rest.
     tasks = Counter(row["task"] for row in rows if row["split"] == "train")
-    assert len(tasks) == 10 and max(tasks.values()) <= 2 * min(tasks.values())
-    assert sum(row["format"] == "mcq" for row in rows) / len(rows) == pytest.approx(0.3, abs=0.07)
+    assert len(tasks) == 10 and max(tasks.values()) <= 2 * median(tasks.values())
+    assert 0.1 < sum(row["format"] == "mcq" for row in rows) / len(rows) < 0.35  # As far as options are fair.
+    assert all(row["family"] and not row["passed_old_gate"] for row in rows)
     assert all({proof["modality"] for proof in row["evidence"]} == {"audio", "visual"} for row in rows)
 
 
@@ -63,11 +65,11 @@ def test_a_second_run_asks_nothing_and_a_change_redoes_only_what_it_touches(stan
     assert (again["requests"], again["already_finished"], again["questions"]) == (0, 1, 10)
 
     before = standin.totals().by_title.copy()
-    cluereel("run", moved, *QUICK, "--set", "qa.mcq_share=1")
-    assert set(standin.totals().by_title - before) == {"DraftsReply"}
-    states = last_runs_states(12)
+    cluereel("run", moved, *QUICK, "--set", "qa.clue_guided=false")
+    assert set(standin.totals().by_title - before) == {"FamiliesReply"}
+    states = last_runs_states(10)
     assert {name for name, state in states.items() if state == "Cached"} == {
-        *("decode", "transcript", "sounds", "entities", "speakers", "summary", "visuals", "clues")
+        *("decode", "transcript", "sounds", "entities", "speakers", "summary", "visuals")
     }
 
     own = tmp_path / "own" / "script"
@@ -76,7 +78,7 @@ def test_a_second_run_asks_nothing_and_a_change_redoes_only_what_it_touches(stan
         (Prompts().folders[0] / "script/sounds.jinja").read_text() + "Be brief."
     )
     before = standin.totals().by_title.copy()
-    cluereel("run", moved, *QUICK, "--set", "qa.mcq_share=1", "--set", "prompts.dir=own")
+    cluereel("run", moved, *QUICK, "--set", "qa.clue_guided=false", "--set", "prompts.dir=own")
     assert set(standin.totals().by_title - before) == {"SoundsReply"}
 
 
@@ -89,8 +91,8 @@ def test_one_bad_video_stops_nothing_and_resume_keeps_its_settings(standin, clue
     standin.heal()
     before = standin.totals().by_title.copy()
     resumed = cluereel("resume", "--cause", "blocked", "--json")
-    assert [(video["state"], video["questions"]) for video in resumed["videos"]] == [("done", 3)]
-    assert standin.totals().by_title - before == {"SummaryReply": 1, "DraftsReply": 1}
+    assert [(video["state"], video["questions"]) for video in resumed["videos"]] == [("done", 9)]
+    assert standin.totals().by_title - before == {"SummaryReply": 1, "FamiliesReply": 1}
 
 
 def test_a_spent_budget_pauses_and_resume_finishes(standin, cluereel, tmp_path):
@@ -128,7 +130,7 @@ def test_batch_requests_are_pooled_and_the_run_goes_on_from_their_replies(standi
     summary = cluereel("run", *clips, *QUICK, "--set", "spend.tier=batch", "--json")
     assert [video["state"] for video in summary["videos"]] == ["done"] * 3
     assert {call.tier for call in standin.requests} == {"batch"}
-    assert standin.totals().batches == 3
+    assert standin.totals().batches == 4
 
 
 def test_resuming_batch_jobs_stays_at_their_price(standin, cluereel, tmp_path):

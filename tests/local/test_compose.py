@@ -9,7 +9,6 @@ from cluereel.tasks.qa.compose import compose_questions
 
 SEEN = ["red barn", "green tractor", "white swan", "rusty bridge", "tall cactus", "pink cake", "grey wolf"]
 SAID = ["Bring my other coat", "Who moved those keys", "Dinner starts at eight", "Nobody told us anything"]
-ALL_MULTIPLE_CHOICE = load_settings(overrides={"qa.mcq_share": 1})
 
 
 def script_of(seen, starts_s):
@@ -27,19 +26,19 @@ def script_of(seen, starts_s):
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.permutations(SEEN), st.lists(st.floats(0, 7), min_size=4, max_size=4))
-def test_the_right_option_and_no_other_fits_the_moment(seen, starts_s):
+def test_each_answer_fits_its_own_cue_and_no_other(seen, starts_s):
     script = script_of(seen, starts_s)
-    for item in compose_questions(script, ALL_MULTIPLE_CHOICE):
-        if item.task == "event_sequence_ordering":
-            assert [proof.start_s for proof in item.evidence] == sorted(p.start_s for p in item.evidence)
-            continue
+    items = compose_questions(script, load_settings(overrides={"qa.per_video": 20}))
+    assert all(item.state == "draft" for item in items)
+    for item in (item for item in items if not item.events):
 
-        def fits(option, told=item.question):
-            [line] = [line for line in script.lines if line.text[:-1] in told + option]
-            shots = [shot for shot in script.shots if shot.text[2:-1] in told + option]
-            return all(shot.overlap_s(line) > 0 for shot in shots)
+        def fits(answer, told=item.question):
+            [line] = [line for line in script.lines if line.text[:-1] in told + answer]
+            shots = [shot for shot in script.shots if shot.text[2:-1] in told + answer]
+            return all(shot.overlap_s(line) > 0 for shot in (shots[:1] if "first cut" in told else shots))
 
-        assert [option for option in item.options if fits(option)] == [item.answer]
+        answers = [other.conclusion for other in items if other.family == item.family]
+        assert [answer for answer in answers if fits(answer)] == [item.conclusion]
 
 
 def test_a_picture_that_comes_twice_is_never_a_cue():

@@ -80,14 +80,14 @@ async def test_it_sees(rig, proxy):
 async def test_it_keeps_simultaneous_requests_apart(rig):
     view = View(senses="audio", passages=[Passage(id="S1", modality="audio", text="A bell rings twice")])
     requests = [
-        staged(rig, "judge", "check/answer", AnswersReply, view=view, questions=[question])
+        staged(rig, "judge", "check/answer", AnswersReply, view=view, questions=[question], must_answer=True)
         for question in (
             Shown(number=n, question="What rings?", options=["A bell", "A phone"]) for n in (1, 2)
         )
     ]
     replies = await asyncio.gather(*(answer(rig, request, AnswersReply) for request in requests))
     assert [[each.number for each in reply.answers] for reply in replies] == [[1], [2]]
-    assert {reply.answers[0].answer for reply in replies} <= {"A", "B"}
+    assert [len(reply.answers[0].odds) for reply in replies] == [2, 2]
 
 
 async def test_lost_media_fails_only_its_video(rig, proxy):

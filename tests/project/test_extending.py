@@ -121,6 +121,13 @@ def test_a_run_and_an_export_use_the_examples(extended, dark, standin, prefect_s
     assert {video["state"]: video["reasons"] for video in videos} == {"rejected": ["too_dark"], "done": []}
     replies = [json.loads(path.read_text()) for path in tmp_path.glob("workspace/videos/*/replies/*.json")]
     assert {reply["stage"][:6] for reply in replies if reply["model"] == "my-model"} == {"check/"}
+    [script] = (json.loads(path.read_text()) for path in tmp_path.glob("workspace/videos/*/script.json"))
+    assert script["summary"].startswith("Title: sample. ")
+    [questions] = (
+        json.loads(path.read_text()) for path in tmp_path.glob("workspace/videos/*/questions.json")
+    )
+    accepted = [item for item in questions["items"] if item["state"] == "accepted"]
+    assert accepted and all("no_brands" in [check["check"] for check in item["checks"]] for item in accepted)
 
     summary = extended("export", "--format", "pairs", "--out", "out", "--json")
     rows = [json.loads(line) for line in (tmp_path / "out" / "train.jsonl").read_text().splitlines()]

@@ -1,4 +1,4 @@
-"""The judge's replies. It answers only from what its prompt holds, and otherwise admits to a guess.
+"""The judge's replies. It answers from what its prompt holds, and otherwise guesses as the trial's did.
 
 A question's cue is a passage that it quotes; an answer is supported by a passage that holds its words.
 """
@@ -7,14 +7,15 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from cluereel.schemas.judging import LETTERS
-
 from . import words
 from .author import author, draws
 
 QUOTE_WORDS = 4
-# The share of guesses that it passes off as knowledge, for benchmarks of cost.
-BLUFFS = {"share": 0.0}
+# Of a family's members after its first, the share that one sense gives away when it is asked open, and the
+# share of the rest that options then give away. With these, yields are those of the trial in docs/figures.md.
+LEAKS = {"open": 0.95, "mcq": 0.8}
+_MAY_LEAK = set()
+_SENSES = {"audio": "but not seen it", "visual": "with the sound off", "both": "have seen and heard"}
 _INTENDED = defaultdict(dict)  # Question: the answers meant by its writer, as an ordered set.
 _ANSWERED = {}  # What it said with the whole script, which stands in for perceiving the media.
 
@@ -28,15 +29,18 @@ class Passage(NamedTuple):
     plain: str
 
 
-def remember(question, answer):
+def remember(question, answer, *, may_leak=False):
     """Word salad has no meaning to reason from, so the writer says which passage it means."""
     _INTENDED[_plain(question)][answer] = None
+    if may_leak:
+        _MAY_LEAK.add(_plain(question))
 
 
 def forget():
     """Before the same questions are written again with other answers."""
     _INTENDED.clear()
     _ANSWERED.clear()
+    _MAY_LEAK.clear()
 
 
 @author("AnswersReply")
@@ -50,19 +54,20 @@ def answers(prompt, schema, media):
             )
         )
     ]
+    senses = next((name for name, phrase in _SENSES.items() if phrase in prompt), "none")
     replies = []
-    for tag, number, body in re.findall(
-        r'^(<question number="(\d+)".*?>)\n(.*?)\n</question>', prompt, re.M | re.S
-    ):
+    for number, body in re.findall(r'^<question number="(\d+)">\n(.*?)\n</question>', prompt, re.M | re.S):
         question, *options = body.split("\n")
         options = [option[3:] for option in options]
         key = (question, frozenset(options))
-        rng = draws(f"{tag.partition('take')[2]} {body} {len(passages)}", media)
         if media:
-            found = _ANSWERED.get(key) if media[0].has_video and media[0].has_audio else None
+            found = _ANSWERED.get(key) if senses == "both" else None
         elif found := _order(question, passages) or _lookup(question, options, passages):
             _ANSWERED[key] = found
-        replies.append({"number": int(number), **_reply(found, options, passages, rng)})
+        else:
+            found = _leaked(question, options, senses)
+        reply = reply_of(found, options, prompt, draws(f"{body} {senses}"))
+        replies.append({"number": int(number), **reply})
     return {"answers": replies}
 
 
@@ -73,31 +78,36 @@ def grades(prompt, schema, media):
         "grades": [
             {
                 "number": int(number),
-                "reason": "The conclusion was set against that of the reference.",
-                "grade": "correct" if _plain(answer) in _plain(reference) else "wrong",
+                "grade": "correct"
+                if _plain(answer) in _plain(reference)
+                or _plain(reference.partition(", like a")[0]) in _plain(answer)
+                else "wrong",
             }
             for number, reference, answer in pairs
         ]
     }
 
 
-def _reply(found, options, passages, rng):
-    """Reasons are about as long as the prompt allows, so that costs are not flattered."""
-    answer, cites = found or ("", [])
-    if answer and (not options or answer in options):
-        reason = (
-            "The moment in the question is here, and another passage holds just the detail that it asks for."
-        )
-        letter = LETTERS[options.index(answer)] if options else answer
-        return {"reason": reason, "cites": cites, "answer": letter, "guess": False, "also": []}
-    reason = (
-        "Nothing here ties the moment in the question to any one answer, so several of them remain possible."
-    )
-    guess = rng.choice(LETTERS[: len(options)]) if options else ""
-    if rng.random() < BLUFFS["share"]:
-        cites, guess = [passage.id for passage in passages[:2]], guess or words.seen_prose(rng, 14)
-        return {"reason": reason, "cites": cites, "answer": guess, "guess": False, "also": []}
-    return {"reason": reason, "cites": [], "answer": guess, "guess": True, "also": []}
+def _leaked(question, options, senses):
+    """The answer, if this is the one sense that gives it away. The judge does not know that it knows."""
+    plain, rng = _plain(question), draws(question)
+    leaks_from, in_open, in_options = rng.choice(["audio", "visual"]), rng.random(), rng.random()
+    leaks = in_options < LEAKS["mcq"] if options else in_open < LEAKS["open"]
+    return next(iter(_INTENDED[plain])) if plain in _MAY_LEAK and senses == leaks_from and leaks else None
+
+
+def reply_of(found, options, prompt, rng):
+    """Reasons are as long as the prompt allows, so that costs are not flattered."""
+    reason = "Only a guess, from what seems to suit that part of the video."
+    if options:
+        right = [_plain(option) == _plain(found or "") for option in options]
+        odds = [88 if hit else 4 for hit in right] if any(right) else [rng.randint(20, 30) for _ in options]
+        return {"reason": reason, "odds": odds, "answer": ""}
+    return {
+        "reason": reason,
+        "odds": [],
+        "answer": found or words.seen_prose(rng, 14) * ("Always give one" in prompt),
+    }
 
 
 def _order(question, passages):
@@ -106,7 +116,7 @@ def _order(question, passages):
     if len(events) < 3 or None in places:
         return None
     order = sorted(range(len(events)), key=lambda event: passages.index(places[event]))
-    return " → ".join(f"({event + 1})" for event in order), [place.id for place in places]
+    return " → ".join(f"({event + 1})" for event in order)
 
 
 def _lookup(question, options, passages):
@@ -114,12 +124,18 @@ def _lookup(question, options, passages):
     if cue is None:
         return None
     others = [passage for passage in passages if passage is not cue]
-    meant = [answer for answer in _INTENDED.get(_plain(question), ()) if not options or answer in options]
+    meant = [
+        answer
+        for answer in _INTENDED.get(_plain(question), ())
+        if not options or _plain(answer) in map(_plain, options)
+    ]
     if not meant:
         others = [passage for passage in others if passage.seen != cue.seen and _together(cue, passage)]
-    for answer in meant or options or [passage.text for passage in others]:
-        if support := next((passage for passage in others if _plain(answer) in passage.plain), None):
-            return answer, [cue.id, support.id]
+        if not options:
+            return " ".join(passage.text for passage in others)
+    for answer in meant or options:
+        if any(_plain(answer.partition(", like a")[0]) in passage.plain for passage in others):
+            return answer
     return None
 
 

@@ -1,130 +1,137 @@
-"""Clues and drafts. A question quotes one event and is answered by words of one in the other modality."""
+"""Clues and families. A cue quotes one event, and its answer is words of one in the other sense."""
 
 import re
-from dataclasses import dataclass
-from itertools import pairwise
 
-from cluereel.schemas.times import parse_time
+from cluereel.schemas.script import Action, Line, Shot, Sound
+from cluereel.tasks.qa.timing import occurrences, points_at, precedes, stays_clear
 
 from . import words
 from .author import author, draws
 from .author_check import remember
 
-# The share of first drafts that one modality answers, for benchmarks of repair.
-FLAWED = {"share": 0.0}
+_KINDS = {"L": Line, "S": Sound, "V": Shot, "A": Action}
+_SEEN_CUES = ("Vision-Guided", "Audio Context")
+MARGIN_S = 1.05  # A little more than the product's, since the prompt rounds times.
 
 
-@dataclass(frozen=True)
-class Passage:
-    id: str
-    segment: int
-    start_s: float
-    end_s: float
-    text: str
-
-    @property
-    def heard(self):
-        return self.id[0] != "V"
-
-    def quote(self, rng):
-        """Five to nine words in a row, or all of a short passage."""
-        found = re.findall(r"[\w']+", self.text)
-        count = min(len(found), rng.randint(5, 9))
-        start = rng.randint(0, len(found) - count)
-        return " ".join(found[start : start + count])
-
-
-def _passages(prompt):
-    found, segment = {}, 0
+def _events(prompt):
+    """Each event of the script, with the number of its segment."""
+    found, segment = [], 0
     for row in prompt.partition("</script>")[0].splitlines():
-        if heading := re.match(r"Segment (\d+)", row):
+        if heading := re.fullmatch(r"Segment (\d+)", row):
             segment = int(heading[1])
-        elif match := re.match(r'([LSV]\d+) ([\d:]+)-([\d:]+) (?:\(cut\) |[^"]*: ")?(.*)', row):
-            found.setdefault(
-                match[1], Passage(match[1], segment, *map(parse_time, match.group(2, 3)), match[4])
-            )
+        elif match := re.fullmatch(
+            r'([LSVA]\d+) (?:([\d.]+)-([\d.]+) )?(?:\(cut\) |[^"]*: ")?(.*?)"?(?: \[[LS]\d.*\])?', row
+        ):
+            id, start_s, end_s, text = match.groups()
+            found.append((_KINDS[id[0]](id=id, start_s=start_s or 0, end_s=end_s or 0, text=text), segment))
     return found
 
 
-def _pairs(passages, fits):
-    lines = [p for p in passages if p.id[0] == "L"] or [p for p in passages if p.heard]
-    return [(heard, seen) for heard in lines for seen in passages if not seen.heard and fits(heard, seen)]
+def _quote(event, rng, least, most):
+    found = re.findall(r"[\w']+", event.text)
+    count = min(len(found), rng.randint(least, most))
+    start = rng.randint(0, len(found) - count)
+    return " ".join(found[start : start + count])
 
 
-def _chain(passages, rng):
-    """Four events in a certain order, heard and seen in turn, that reach across segments."""
-    heard, seen = ([p for p in passages if p.heard == wanted] for wanted in (True, False))
-    for _ in range(300 if len(heard) > 1 and len(seen) > 1 else 0):
-        chain = sorted(rng.sample(heard, 2) + rng.sample(seen, 2), key=lambda p: p.start_s)
-        if chain[-1].segment - chain[0].segment > 1 and all(
-            a.end_s < b.start_s and a.heard != b.heard for a, b in pairwise(chain)
-        ):
-            return chain
-    return []
+def _middle_words(event):
+    found = re.findall(r"[\w']+", event.text)
+    return " ".join(found[max(0, len(found) // 2 - 2) :][:4])
 
 
 def _reasoning(rng):
-    heard = words.said_sentence(rng)[:-1].lower()
-    return f"What is heard, that {heard}, fits what is seen. {words.seen_prose(rng, 21)}"
+    return f"The cue points at one moment. {words.seen_prose(rng, 14)}"
 
 
 @author("CluesReply")
 def clues(prompt, schema, media):
-    passages = list(_passages(prompt).values())
-    distant = _pairs(passages, lambda heard, seen: abs(heard.segment - seen.segment) > 1)
-    found = []
-    for task, wanted in re.findall(r"^Task (\w+), up to (\d+) clues", prompt, re.MULTILINE):
+    events, found = _events(prompt), []
+    distant = [(a.id, b.id) for a, early in events[:60] for b, late in events[-60:] if late - early > 1]
+    for task, wanted in re.findall(r"^Task (\w+), up to (\d+) clue", prompt, re.MULTILINE):
         rng = draws(task + prompt.partition("</script>")[0])
-        for pair in rng.sample(distant, min(len(distant), int(wanted))):
-            if cited := _chain(passages, rng) if task == "event_sequence_ordering" else pair:
-                title, cites = words.noise(rng), [passage.id for passage in cited]
-                found.append({"task": task, "title": title, "cites": cites, "connection": _reasoning(rng)})
+        for _ in range(int(wanted) if distant else 0):
+            threads = [{"cites": rng.choice(distant), "finding": words.seen_prose(rng, 14)} for _ in range(4)]
+            found.append({"task": task, "title": words.said_sentence(rng), "threads": threads})
     return {"clues": found}
 
 
-@author("DraftsReply")
-def drafts(prompt, schema, media):
-    passages = _passages(prompt)
+@author("FamiliesReply")
+def families(prompt, schema, media):
+    events = _events(prompt)
     briefs = re.split(r"^(?=Q\d+ \|)", prompt.rpartition("<briefs>")[2].partition("</briefs>")[0], flags=re.M)
-    written = (_draft(brief, passages, prompt) for brief in briefs[1:])
-    return {"drafts": [draft for draft in written if draft]}
+    written = []
+    for brief in briefs[1:]:
+        number, task, *subtask = brief.splitlines()[0].split(" | ")
+        rng = draws(brief + prompt.partition("</script>")[0] + str("<kept>" in prompt))
+        if re.search(rf"^Task {task}\..*\nThis task has no slot", prompt, re.M):
+            family = _ordering([event for event, _ in events], rng)
+        else:
+            family = _family(task, events, rng, any(name in _SEEN_CUES for name in subtask), "Clue:" in brief)
+        written.append({"brief": number, "link": "while", "events": []} | family)
+    return {"families": written}
 
 
-def _draft(brief, passages, prompt):
-    number, task, form, *subtask = brief.splitlines()[0].split(" | ")
-    rng = draws(brief + prompt.partition("</script>")[0])
-    if clue := re.search(r"Clue \(([^)]*)\)", brief):
-        cited = [passages[id] for id in clue[1].split()]
-    elif task == "event_sequence_ordering":
-        cited = _chain(list(passages.values()), rng)
-    else:
-        together = _pairs(
-            list(passages.values()), lambda h, s: min(h.end_s, s.end_s) - max(h.start_s, s.start_s) > 1
+def _family(task, events, rng, seen_cues, distant):
+    heard = [e for e, _ in events if isinstance(e, Line)] or [e for e, _ in events if isinstance(e, Sound)]
+    seen = [e for e, _ in events if isinstance(e, Action)] or [e for e, _ in events if isinstance(e, Shot)]
+    cues, targets = (seen, heard) if seen_cues else (heard, seen)
+    segments = {event.id: segment for event, segment in events}
+    question = f"What goes with {{cue}} as regards {task.replace('_', ' ')} and a {rng.choice(words.SAID)}?"
+    chosen, members = [], []
+    for cue in rng.sample(cues, len(cues)):
+        quote = _middle_words(cue)
+        when = occurrences(cue, quote)[0] if isinstance(cue, Line) else cue
+        target = next((t for t in targets if points_at(when, [t], "while", MARGIN_S)), None)
+        far = [event.id for event in targets if abs(segments[event.id] - segments[cue.id]) > 1]
+        if distant and not far:
+            continue
+        if target is None or not all(
+            stays_clear(when, [other_target], "while", MARGIN_S)
+            and stays_clear(other, [target], "while", MARGIN_S)
+            for other, other_target in chosen
+        ):
+            continue
+        chosen.append((when, target))
+        member = {"cue_id": cue.id, "at": [target.id], "elsewhere": far[:distant], "cue": f'"{quote}"'}
+        answer = (
+            f"{_quote(target, rng, 5, 5)}, like a {rng.choice(words.ADJECTIVES)} {rng.choice(words.SEEN)}"
         )
-        cited = rng.choice(together) if together else []
-    if not cited:
-        return None
-    draft = {"brief": number, "cites": [p.id for p in cited], "reasoning": _reasoning(rng)}
-    draft |= {"question": "In what order do these happen?", "answer": "", "distractors": [], "events": []}
-    if task == "event_sequence_ordering":
-        return draft | {"events": [{"cite": p.id, "text": p.quote(rng)} for p in cited]}
+        members.append(member | {"answer": answer, "reasoning": _reasoning(rng)})
+        remember(question.format(cue=member["cue"]), members[-1]["answer"], may_leak=len(members) > 1)
+        if len(members) == 4:
+            break
+    if seen_cues and len(members) < 2:
+        return _family(task, events, rng, False, distant)
+    return {"question": question, "members": members if len(members) > 1 else []}
 
-    heard, seen = (next(p for p in cited if p.heard == wanted) for wanted in (True, False))
-    cue, source = (seen, heard) if subtask in (["Vision-Guided"], ["Audio Context"]) else (heard, seen)
-    question = f'What goes with "{cue.quote(rng)}" as regards {task.replace("_", " ")}?'
-    flawed = "Rejected draft" not in brief and rng.random() < FLAWED["share"]
-    answer = source.quote(rng)
-    remember(question, "something else entirely" if flawed else answer)
-    kinds = re.search(rf"^Task {task}\.(?:(?!^Task ).)*?^Distractor kinds: (.*?)$", prompt, re.M | re.S)
-    kinds = kinds or re.search(r"^Distractor kinds where a task names none: (.*)", prompt, re.M)
-    distractors = [
-        {"text": Passage("", 0, 0, 0, _invented(source, rng)).quote(rng), "kind": kind}
-        for kind in (re.findall(r"(\w+) \(", kinds[1]) * 3)[: 3 * (form == "mcq")]
+
+def _ordering(events, rng):
+    """Three seen events, and a line in each place among them."""
+    lines = [event for event in events if isinstance(event, Line)]
+    seen = [e for e in events if isinstance(e, Action)] or [e for e in events if isinstance(e, Shot)]
+    best = [], []
+    for _ in range(30 if len(seen) >= 3 else 0):
+        fixed = sorted(rng.sample(seen, 3), key=lambda event: event.start_s)
+        places = {
+            sum(event.start_s < line.start_s for event in fixed): line
+            for line in rng.sample(lines, len(lines))
+            if all(precedes(event, line, MARGIN_S) or precedes(line, event, MARGIN_S) for event in fixed)
+        }
+        if precedes(*fixed[:2], MARGIN_S) and precedes(*fixed[1:], MARGIN_S) and len(places) > len(best[1]):
+            best = fixed, list(places.values())
+    blank = {"at": [], "elsewhere": [], "answer": ""}
+    members = [
+        blank
+        | {
+            "cue_id": line.id,
+            "cue": f'someone says "{_quote(line, rng, 5, 6)}"',
+            "reasoning": _reasoning(rng),
+        }
+        for line in best[1]
     ]
-    return draft | {"question": question, "answer": answer, "distractors": distractors}
-
-
-def _invented(like, rng):
-    if like.id[0] == "V":
-        return words.seen_prose(rng, 21)
-    return words.said_sentence(rng) if like.id[0] == "L" else words.noise(rng)
+    return {
+        "question": "In what order do these happen?",
+        "events": [{"cite": event.id, "text": _quote(event, rng, 6, 7)} for event in best[0]],
+        "members": members if len(members) > 1 else [],
+    }

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from cluereel.schemas.judging import LETTERS
 from cluereel.schemas.times import clock, parse_time
 
 from . import author_check, words
@@ -124,14 +123,12 @@ def answers(prompt, schema, media):
             if (all(text in passages for text in meant.evidence) if meant.evidence else media)
             and (not options or meant.answer in options)
         ]
-        said |= {"guess": not known, "cites": []}
+        said |= author_check.reply_of(None, options, prompt, draws(body))
         if known:
             meant = min(
                 reversed(known), key=lambda meant: abs(meant.due_s - (parse_time(now[1]) if now else 0))
             )
-            said["answer"] = LETTERS[options.index(meant.answer)] if options else meant.answer
-            said["cites"] = [passages[text] for text in meant.evidence] or ["00:00"]
-            said["reason"] = "What has been shown up to this moment holds just the detail that is asked for."
+            said |= author_check.reply_of(meant.answer, options, prompt, draws(body))
     return reply
 
 

@@ -11,7 +11,7 @@ from cluereel.schemas.streaming import Brief, StreamDraft
 from cluereel.schemas.timeline import Timeline
 from cluereel.tasks.stream.drafts import Drafting
 from cluereel.tasks.stream.privacy import private_detail
-from cluereel.tasks.stream.timing import cut_view, no_peeking, trials_for
+from cluereel.tasks.stream.timing import cut_view, no_peeking, view_checks
 from tests.factories import make_script
 
 QUERY_S = 30
@@ -143,6 +143,8 @@ def test_a_changing_question_takes_no_rewording_of_an_answer_as_its_wrong_option
 def test_the_judge_of_a_question_on_the_picture_looks_for_a_second_right_option():
     item = Item(video_id="v", task="t", format="mcq", question="q", answer="a", query_s=30)
     task = load_recipe("ovo-bench").tasks["object_recognition"]
-    cut = trials_for(Timeline.of(make_script()), item, task)[-1]
+    cut = view_checks(Timeline.of(make_script()), item, task)[-1]
     assert (cut.must, cut.view.senses) == ("succeed", "visual")
-    assert "defended as fully right" in Prompts().render("check/answer", view=cut.view, questions=[])
+    assert "both fully right" in Prompts().render(
+        "check/answer", view=cut.view, questions=[], must_answer=False
+    )

@@ -11,9 +11,11 @@ from ....schemas.summary import RunSummary, VideoOutcome
 from ....schemas.video import Source, VideoRecord
 from ....store.workspace import Workspace
 from ...filter.rules import duration_verdict
+from ...qa.plan import questions_wanted
 from ..sources.blocklist import Blocklist
 from .candidates import Candidates
 
+USUAL_LENGTH_S = 120
 DEFAULT_TARGET = 100
 BATCH_CAUSE = "batch"
 FIRST_IN_FLIGHT = 28
@@ -136,7 +138,8 @@ class Discovery:
         wanted, report = self._settings.collect, self.report
         hoped = running + len(self._awaiting_batch)
         target = wanted.target or (None if wanted.target_questions else DEFAULT_TARGET)
-        each = (report.questions + self._settings.qa.per_video) / (report.accepted + 1)
+        usual = questions_wanted(USUAL_LENGTH_S, self._settings.qa)
+        each = (report.questions + usual) / (report.accepted + 1)
         return bool(
             (target and report.accepted + hoped >= target)
             or (wanted.target_questions and report.questions + hoped * each >= wanted.target_questions)
