@@ -1,18 +1,21 @@
 """One video's stages. Each starts as soon as what it needs is there."""
 
 import asyncio
+from dataclasses import replace
 from functools import partial
 
 from ..corpus.dataset.splits import assign_split
 from ..schemas.errors import VideoError
 from ..schemas.extensions import ENRICHERS
 from ..schemas.questions import QuestionSet
-from ..schemas.script import Line, Script, Segment, Shot, Transcript
+from ..schemas.script import Episode, Line, Script, Segment, Shot, Transcript
 from ..store import paths
+from ..tasks.check.judge import ITEM_CAUSES
 from ..tasks.check.refine import refine
 from ..tasks.collect import fetch
 from ..tasks.collect.footage import blocked_footage
 from ..tasks.collect.own_subtitles import with_own_subtitles
+from ..tasks.episodes import joined, plan_episodes, shared_out
 from ..tasks.filter import screen
 from ..tasks.filter.measure import measure
 from ..tasks.filter.similar import find_similar
@@ -127,14 +130,14 @@ async def write_script(job: Job, known: Transcript | None = None) -> Script:
 
 
 async def write_questions(job: Job, script: Script) -> QuestionSet:
-    """Drafts, and then the gate."""
+    """Drafts, and then the gate: on the whole video, or on each episode of a long one."""
     if not script.lines and not script.sounds:
         job.record.notes.append("Nothing can be heard, so no question can need sound.")
         return QuestionSet()
     if not script.lines:
         job.record.notes.append("Nobody speaks, so questions rest on other sounds.")
-    drafts = await (_written(job, script) if writer.has_writer(job) else _composed(job, script))
-    questions = await stage(job, "checks", partial(refine, job, script, drafts))
+    episodes = await job.runtime.on_cpu(plan_episodes, script, job.settings.qa)
+    questions = await (_in_episodes(job, script, episodes) if episodes else _checked(job, script))
     if not questions.items:
         job.record.notes.append("No questions: too few clear moments, or no usable draft from the writer.")
     elif all(item.state == "rejected" for item in questions.items):
@@ -144,11 +147,38 @@ async def write_questions(job: Job, script: Script) -> QuestionSet:
     return questions
 
 
+async def _in_episodes(job: Job, script: Script, episodes: list[Episode]) -> QuestionSet:
+    """An episode that the model refuses, or cannot write on, does not cost the others."""
+    parts = await job.runtime.on_cpu(lambda: [(episode, script.part(episode)) for episode in episodes])
+    usable = [(episode, part) for episode, part in parts if part.shots and (part.lines or part.sounds)]
+    shares = shared_out([episode.duration_s for episode, _ in usable], job.settings.qa)
+    refusals: list[VideoError] = []
+
+    async def written(index: int) -> tuple[Episode, QuestionSet]:
+        episode, part = usable[index]
+        settings = job.settings.model_copy(update={"qa": shares[index]})
+        try:
+            return episode, await _checked(replace(job, settings=settings, episode=episode), part)
+        except VideoError as error:
+            refusals.append(error)
+            if error.cause not in ITEM_CAUSES or len(refusals) == len(shares):
+                raise
+            job.record.notes.append(f"Episode {episode.number} has no questions: {error}")
+            return episode, QuestionSet()
+
+    return joined(await together(map(written, shares)), episodes)
+
+
+async def _checked(job: Job, script: Script) -> QuestionSet:
+    drafts = await (_written(job, script) if writer.has_writer(job) else _composed(job, script))
+    return await stage(job, "checks", partial(refine, job, script, drafts))
+
+
 async def _written(job: Job, script: Script) -> QuestionSet:
     settings = job.settings
     families = families_needed(questions_wanted(script.duration_s, settings.qa), settings)
-    briefs = plan(job.video_id, task_types(job), settings.qa, families, len(script.segments))
-    if settings.qa.clue_guided and len(script.segments) < SEGMENTS_FOR_CLUES:
+    briefs = plan(job.part_id, task_types(job), settings.qa, families, len(script.segments))
+    if settings.qa.clue_guided and len(script.segments) < SEGMENTS_FOR_CLUES and not job.episode:
         job.record.notes.append("Too short for the tasks whose clues lie far apart.")
     clues = []
     if any(needs_clue(job, brief) for brief in briefs):

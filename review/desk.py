@@ -90,7 +90,8 @@ class Desk:
             source = self.workspace.labels_or_script(form.video_id)
             if source is None or dossier.record.state != "done":
                 raise Refused("This video is not finished, so it can have no questions.")
-            item = revised(form, before and before.item, dossier.record, source, self.tasks)
+            episodes = self.workspace.questions(form.video_id).episodes
+            item = revised(form, before and before.item, dossier.record, source, self.tasks, episodes)
             content = content_hash(item)
             if before and content == before.content:
                 raise Refused("Nothing has changed.")

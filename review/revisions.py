@@ -1,15 +1,17 @@
 """Turns a filled-in form into an item, or says what is wrong with it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..prompts.stream_library import load_recipe
 from ..prompts.task_types import load_task_types
 from ..schemas.questions import Distractor, Evidence, Item
-from ..schemas.script import Script
+from ..schemas.script import Episode, Script
 from ..schemas.settings import Settings
 from ..schemas.settings.stream import RECIPE_NAMES
 from ..schemas.streaming import UNABLE, Timing
 from ..schemas.timeline import Labels
+from ..schemas.times import clock
 from ..schemas.video import VideoRecord
 from ..tasks.qa.options import as_open
 from .errors import Refused
@@ -30,7 +32,12 @@ def task_choices(settings: Settings) -> TaskChoices:
 
 
 def revised(
-    form: Revision, before: Item | None, record: VideoRecord, source: Script | Labels, tasks: TaskChoices
+    form: Revision,
+    before: Item | None,
+    record: VideoRecord,
+    source: Script | Labels,
+    tasks: TaskChoices,
+    episodes: Sequence[Episode],
 ) -> Item:
     recipe = before.recipe if before else form.recipe or None
     known = tasks.get(recipe or "", {})
@@ -67,7 +74,20 @@ def revised(
         # A question that came with the labels has no outcome to be verified against.
         timing = None if "label" in base.details else known.get(form.task)
         item = item.model_copy(update=_timed(item, form, base, timing))
+    elif before and before.episode:
+        item = item.model_copy(update={"episode": _episode_of(item, [before.episode, *episodes])})
+    elif episodes and not before:
+        item = item.model_copy(update={"episode": _episode_of(item, episodes)})
     return item.identified()
+
+
+def _episode_of(item: Item, episodes: Sequence[Episode]) -> Episode:
+    """The first that holds all its evidence. The gate and a trainer will be shown nothing else."""
+    if found := next((e for e in episodes if all(map(e.holds, item.evidence))), None):
+        return found
+    nearest = max(episodes, key=lambda episode: sum(map(episode.holds, item.evidence)))
+    times = f"{clock(nearest.start_s)} to {clock(nearest.end_s)}"
+    raise Refused(f"All evidence must lie in one episode. Episode {nearest.number} runs from {times}.")
 
 
 def _require_inside(form: Revision, record: VideoRecord, source: Script | Labels) -> None:

@@ -30,6 +30,7 @@ class Question:
     clip: str = ""  # The name of a file that is already cut to the window, where a set has those.
     start_s: float = 0
     until_s: float | None = None  # Nothing later may be shown.
+    is_episode: bool = False  # The window is a clip in its own right, and its end is no "now".
     duration_s: float | None = None
     unplayable: str = ""  # Why the window is not known.
 

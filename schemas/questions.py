@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel
 
 from .digest import digest
-from .script import Event, Modality, Span
+from .script import Episode, Event, Modality, Span
 from .verdict import Verdict
 
 Format = Literal["open", "mcq"]
@@ -61,7 +61,8 @@ class Item(BaseModel):
     answer_index: int | None = None
     distractors: list[Distractor] = []
     events: list[str] | None = None  # Ordering only: the events as the question numbers them.
-    evidence: list[Evidence] = []
+    episode: Episode | None = None  # None: it is about the whole video.
+    evidence: list[Evidence] = []  # On the video's clock.
     clue_id: str | None = None
     family: str | None = None  # Shared by the questions that differ only in their cue.
     cue_id: str | None = None  # The event that a family's question points with.
@@ -114,6 +115,7 @@ class Funnel(BaseModel):
 class QuestionSet(BaseModel):
     """All of a video's clues and items, rejected ones included."""
 
+    episodes: list[Episode] = []  # Empty if the video was kept whole.
     clues: list[Clue] = []
     items: list[Item] = []
     spare: list[Item] = []  # Passed the gate, but are surplus, or are kept in their other format.

@@ -1,12 +1,16 @@
 """The script of one video. Everything in it has an id, so that models cite ids and never times."""
 
-from typing import Literal
+import math
+from collections.abc import Sequence
+from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel
 
 Modality = Literal["audio", "visual"]
 EntityKind = Literal["person", "animal", "object"]
 UNKNOWN_SPEAKER = "Unknown"
+# An event that sticks out of a part by no more than this counts as whole: its times are estimates.
+EDGE_SLACK_S = 0.25
 
 
 class Span(BaseModel):
@@ -23,6 +27,24 @@ class Span(BaseModel):
     def gap_s(self, other: "Span") -> float:
         """The time between the two. Below zero, how far one must move before they no longer overlap."""
         return max(other.start_s - self.end_s, self.start_s - other.end_s)
+
+    def holds(self, other: "Span") -> bool:
+        return self.start_s - EDGE_SLACK_S <= other.start_s and other.end_s <= self.end_s + EDGE_SLACK_S
+
+    def moved(self, by_s: float) -> Self:
+        times = {"start_s": round(self.start_s + by_s, 3), "end_s": round(self.end_s + by_s, 3)}
+        return self.model_copy(update=times)
+
+    def within(self, part: "Span") -> Self:
+        """What lies inside the part, on a clock that starts with it."""
+        start_s, end_s = (min(max(t, part.start_s), part.end_s) for t in (self.start_s, self.end_s))
+        return self.model_copy(update={"start_s": start_s, "end_s": end_s}).moved(-part.start_s)
+
+
+class Episode(Span):
+    """A part of a long video that questions are written on and checked against, from a whole second."""
+
+    number: int  # From 1.
 
 
 class Entity(BaseModel):
@@ -81,6 +103,9 @@ class Shot(Event):
         return self.text.removesuffix(" ".join(action.text for action in self.actions)).strip()
 
 
+Seen = TypeVar("Seen", Shot, Action)
+
+
 class Transcript(BaseModel):
     language: str | None = None
     lines: list[Line] = []
@@ -116,3 +141,31 @@ class Script(BaseModel):
     def seen_in(self, span: Span) -> list[Shot]:
         """The shots whose middle lies in the span, since one may reach a little past its segment."""
         return [s for s in self.shots if span.start_s <= (s.start_s + s.end_s) / 2 < span.end_s]
+
+    def part(self, span: Span) -> "Script":
+        """The script of a clip, with the same ids and with times from the clip's start.
+
+        It tells nothing that the clip lacks: no summary, no line that is cut short, and no absent entity.
+        """
+
+        def shown(events: Sequence[Seen]) -> list[Seen]:
+            """Not those that begin after the clip's last frame, at one a second."""
+            return [e.within(span) for e in events if e.overlap_s(span) and math.ceil(e.start_s) < span.end_s]
+
+        shots = shown(self.shots)
+        for shot in shots:
+            setting, shot.actions = shot.setting, shown(shot.actions)
+            shot.text = " ".join([setting, *(action.text for action in shot.actions)]).strip()
+        lines = [line.within(span) for line in self.lines if span.holds(line) and line.overlap_s(span)]
+        present = {line.speaker_id for line in lines} | {id for shot in shots for id in shot.entity_ids}
+        segments = [segment.within(span) for segment in self.segments if segment.overlap_s(span) > 0]
+        return Script(
+            video_id=self.video_id,
+            duration_s=round(span.duration_s, 3),
+            language=self.language,
+            entities=[entity for entity in self.entities if entity.id in present],
+            segments=[segment.model_copy(update={"number": n}) for n, segment in enumerate(segments, 1)],
+            lines=lines,
+            sounds=[sound.within(span) for sound in self.sounds if sound.overlap_s(span)],
+            shots=shots,
+        )

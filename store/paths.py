@@ -3,6 +3,8 @@
 These are part of the workspace format: what was stored under a path is lost when the path changes.
 """
 
+from ..schemas.script import Span
+
 MANIFEST = "workspace.json"
 RECORDS = "records"
 VIDEOS = "videos"
@@ -54,6 +56,11 @@ def reply(video_id: str, key: str) -> str:
 def stage(name: str, key: str) -> str:
     """Inside a video's folder."""
     return entry(STAGES, f"{name}-{key}")
+
+
+def judgements(episode: Span | None) -> str:
+    """Inside a video's folder. Each episode has its own, so that its gate reads no other's."""
+    return f"{JUDGEMENTS}-{episode.start_s:.0f}-{episode.end_s:.0f}" if episode else JUDGEMENTS
 
 
 def proxy(content: str) -> str:

@@ -14,6 +14,7 @@ from ..schemas.digest import digest
 from ..schemas.errors import Deferred, UsageError, VideoError
 from ..schemas.measurements import Measurements
 from ..schemas.requests import Media, Part, Reply, Request
+from ..schemas.script import Episode
 from ..schemas.settings import Settings
 from ..schemas.settings.models import Binding, Role
 from ..schemas.video import VideoRecord
@@ -47,10 +48,16 @@ class Job:
     record: VideoRecord
     redo: bool = field(default=False, kw_only=True)  # The user asked for a finished video again.
     extra_rounds: int = field(default=0, kw_only=True)  # Of attempts, beside the record's `retries`.
+    episode: Episode | None = field(default=None, kw_only=True)  # The part of the video that it works on.
 
     @property
     def video_id(self) -> str:
         return self.record.id
+
+    @property
+    def part_id(self) -> str:
+        """Names the episode, or the video if it is whole. Seeds what must differ from one to the next."""
+        return f"{self.video_id}-{self.episode.number}" if self.episode else self.video_id
 
     @property
     def workspace(self) -> Workspace:
@@ -80,7 +87,10 @@ class Job:
     def media(
         self, kind: Literal["both", "audio", "visual"], start_s: float = 0, end_s: float | None = None
     ) -> Media:
+        """Without times, the job's episode or the whole video."""
         measured = self.measured
+        if self.episode and end_s is None:
+            start_s, end_s = self.episode.start_s, self.episode.end_s
         end_s = measured.duration_s if end_s is None else min(end_s, measured.duration_s)
         return Media(path=measured.proxy, kind=kind, start_s=start_s, end_s=end_s)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..corpus.dataset.reviews import VideoReview
 from ..prompts.stream_library import load_recipe
@@ -17,7 +18,7 @@ from ..store.decisions import DecisionLog
 from .check.gate import decided, gate
 from .check.rules import distinct_options, not_repeated
 from .check.views import ViewCheck, blind_view
-from .job import Job
+from .job import Job, together
 from .stream.captions import caption_frames
 from .stream.checking import checked, checked_by_code, stream_rules
 from .stream.definitions import has_writer
@@ -75,10 +76,24 @@ async def judge_again(
         if recipe and source:
             judged += await _streaming(job, source, drafts, recipe, earlier)
         elif isinstance(source, Script):
-            judged += await gate(job, source, drafts, earlier=earlier)
+            judged += await _by_episode(job, source, drafts, earlier)
         else:
             raise VideoError("missing_file", "The workspace has lost this video's script.")
     return judged
+
+
+async def _by_episode(job: Job, script: Script, items: Sequence[Item], earlier: Sequence[Item]) -> list[Item]:
+    groups: dict[str, list[Item]] = {}
+    for item in items:
+        groups.setdefault(repr(item.episode), []).append(item)
+
+    async def judged(group: list[Item]) -> list[Item]:
+        episode = group[0].episode
+        beside = [item for item in earlier if item.episode == episode]
+        part = script.part(episode) if episode else script
+        return await gate(replace(job, episode=episode), part, group, earlier=beside)
+
+    return [item for group in await together(map(judged, groups.values())) for item in group]
 
 
 def _is_due(item: Item) -> bool:

@@ -13,7 +13,7 @@ from ...schemas.errors import UsageError
 from ..dataset.selection import Dataset, Selection
 from .card import Statistics, dataset_card
 from .files import write_text
-from .jsonl import QA_FIELDS, provenance
+from .jsonl import QA_FIELDS, episode_fields, provenance
 from .videos import place_videos
 
 _ROWS_PER_GROUP = 1000
@@ -37,6 +37,9 @@ _QUESTIONS = dict.fromkeys(QA_FIELDS, _TEXT) | {
     "human_reviewed": pa.bool_(),
     "subset": pa.int32(),
     "video_path": _TEXT,
+    "episode": pa.int32(),
+    "episode_start_s": _TIME,
+    "episode_end_s": _TIME,
 }
 _STREAMING = _QUESTIONS | {"recipe": _TEXT, "query_s": _TIME, "response_s": _TIME, "details": _TEXT}
 _SCRIPTS = {
@@ -79,7 +82,7 @@ def _questions(
 ) -> Iterator[dict[str, Any]]:
     for entry in entries:
         statistics.add(entry)
-        row = entry.model_dump(exclude={"checks": {"__all__": {"proof"}}})
+        row = entry.model_dump(exclude={"checks": {"__all__": {"proof"}}}) | episode_fields(entry)
         yield row | {"video_path": videos.get(entry.video_id), "details": to_json(entry.details).decode()}
 
 

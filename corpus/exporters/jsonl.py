@@ -14,6 +14,7 @@ QA_FIELDS = (
     *("answer_index", "distractors", "events", "evidence", "checks", "origin", "human_reviewed"),
     *("split", "subset", "family", "passed_old_gate"),
 )
+EPISODE_FIELDS = ("episode", "episode_start_s", "episode_end_s")
 
 
 def write(dataset: Dataset, folder: Path) -> None:
@@ -23,7 +24,14 @@ def write(dataset: Dataset, folder: Path) -> None:
 
 
 def qa_row(entry: Entry) -> dict[str, Any]:
-    return {name: getattr(entry, name) for name in QA_FIELDS}
+    return {name: getattr(entry, name) for name in QA_FIELDS} | episode_fields(entry)
+
+
+def episode_fields(entry: Entry) -> dict[str, Any]:
+    """Where the episode lies in its video. All are None for a question on the whole video."""
+    episode = entry.episode
+    values = (episode.number, episode.start_s, episode.end_s) if episode else (None, None, None)
+    return dict(zip(EPISODE_FIELDS, values, strict=True))
 
 
 def provenance(source: Source) -> dict[str, str | None]:

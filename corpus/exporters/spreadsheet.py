@@ -7,6 +7,7 @@ from typing import Any
 from ...schemas.judging import LETTERS
 from ...schemas.times import clock
 from ..dataset.selection import Dataset, Selection
+from .jsonl import EPISODE_FIELDS, episode_fields
 
 _LEADING = ("id", "video_id", "split", "task", "subtask", "format", "question")
 _TRAILING = ("answer", "reasoning", "origin", "human_reviewed")
@@ -26,7 +27,7 @@ def _write_table(path: Path, entries: Selection, extra: tuple[str, ...]) -> None
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         table = csv.writer(file, quoting=csv.QUOTE_ALL)
         option_columns = (f"option_{letter.lower()}" for letter in letters)
-        table.writerow([*_LEADING, *option_columns, "answer_letter", *trailing, "evidence"])
+        table.writerow([*_LEADING, *option_columns, "answer_letter", *trailing, "evidence", *EPISODE_FIELDS])
         for entry in entries:
             options = entry.options or []
             cells = [
@@ -38,6 +39,7 @@ def _write_table(path: Path, entries: Selection, extra: tuple[str, ...]) -> None
                 "\n".join(
                     f"{e.modality} {clock(e.start_s)}-{clock(e.end_s)}: {e.text}" for e in entry.evidence
                 ),
+                *episode_fields(entry).values(),
             ]
             table.writerow(map(_as_text, cells))
 

@@ -72,7 +72,9 @@ def by_video(questions: Iterable[Question]) -> list[list[Question]]:
 
 
 def _question(entry: Entry) -> Question:
-    until_s = entry.query_s if entry.response_s is None else entry.response_s
+    start_s, until_s = 0.0, entry.query_s if entry.response_s is None else entry.response_s
+    if entry.episode:
+        start_s, until_s = entry.episode.start_s, entry.episode.end_s
     return Question(
         id=entry.id,
         question=entry.question,
@@ -83,6 +85,8 @@ def _question(entry: Entry) -> Question:
         split=entry.split,
         history=entry.details.get("history", []),
         video=entry.video_id,
+        start_s=start_s,
         until_s=until_s,
-        duration_s=until_s,
+        is_episode=entry.episode is not None,
+        duration_s=until_s and until_s - start_s,
     )

@@ -41,6 +41,8 @@ COLUMNS = {
     "start_s": ("start_time",),
     "until_s": ("response_s", "query_s", "time_stamp", "realtime", "split_point", "end_time"),
     "segment_timestamp": (),
+    "episode_start_s": (),
+    "episode_end_s": (),
     "details": (),
 }
 _SPELLINGS = {name: [heading(word) for word in (name, *others)] for name, others in COLUMNS.items()}

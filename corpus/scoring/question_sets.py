@@ -136,6 +136,9 @@ def _question(row: Row, written: Row, fallback_id: str) -> tuple[Question, Key |
 def _set_window(question: Question, row: Row) -> None:
     with suppress(ValueError):  # Video-MME only says "short" or "long".
         question.duration_s = _seconds(row.get("duration_s"))
+    if "episode_end_s" in row:
+        question.is_episode = True
+        row["segment_timestamp"] = row.get("episode_start_s", 0), row["episode_end_s"]
     try:
         start, until = row.get("segment_timestamp") or (row.get("start_s", 0), row.get("until_s"))
         question.start_s, question.until_s = _seconds(start), None if until is None else _seconds(until)

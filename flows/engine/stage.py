@@ -38,10 +38,9 @@ async def stage(job: Job, name: str, work: Callable[[], Awaitable[T]]) -> T:
 
     await job.runtime.shared(history.Backlog).limit()
     token = tally.set(counted)
+    run_name = f"{name} · {_label(job)}" + (f" · episode {job.episode.number}" if job.episode else "")
     try:
-        return await _as_task(
-            name, f"{name} · {_label(job)}", [f"stage:{name}", f"video:{job.video_id}"], work, state
-        )
+        return await _as_task(name, run_name, [f"stage:{name}", f"video:{job.video_id}"], work, state)
     except Exception:
         job.record.stage = job.record.stage or name
         raise

@@ -40,6 +40,7 @@ function labels({ item, revised, checking }) {
   return [
     chip(words(item.task), "strong"),
     item.recipe && chip(item.recipe),
+    item.episode && chip(`Episode ${item.episode.number}: ${stretch(item.episode)}`, "time"),
     item.query_s !== null && chip(`Asked at ${clock(item.query_s, 1)}`, "time"),
     item.response_s !== null && chip(`Answer due at ${clock(item.response_s, 1)}`, "time"),
     item.details.prediction && chip("Prediction"),

@@ -9,9 +9,13 @@ class QaSettings(Section):
     """How questions are written."""
 
     per_video: int | None = Field(default=None, ge=1, le=200)
-    """The most questions to keep from each video. Unset, their number follows the length."""
+    """The most questions kept of each video, all episodes together. Unset, it follows the length."""
     per_minute: float = Field(default=10, gt=0, le=60)
     """Questions to aim for in each minute of video, unless `qa.per_video` is set."""
+    episodes: bool = True
+    """Off, questions on a long video are written on the whole of it, for models with a long context."""
+    max_episode_s: int = Field(default=180, ge=15, le=1800)
+    """A longer video is cut into episodes of at most this length, and at least a third of it."""
     per_family: int = Field(default=4, ge=1, le=4)
     """The most questions to keep from one family. Fewer gives more variety, and each costs more."""
     mcq_share: float = Field(default=0.3, ge=0, le=1)

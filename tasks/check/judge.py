@@ -65,7 +65,7 @@ class Judge:
 
     @classmethod
     async def open(cls, job: Job) -> Self:
-        stored = job.workspace.read_folder(job.path(paths.JUDGEMENTS), Judgements)
+        stored = job.workspace.read_folder(job.path(paths.judgements(job.episode)), Judgements)
         return cls(job, await asyncio.to_thread(list, stored))
 
     async def answer(self, requests: Sequence[AnswerRequest]) -> list[Answer | VideoError]:
@@ -118,7 +118,7 @@ class Judge:
         }
         if usable := {key: said for key, said in fresh.items() if not isinstance(said, VideoError)}:
             await self._job.save(
-                paths.entry(paths.JUDGEMENTS, digest(sorted(usable))),
+                paths.entry(paths.judgements(self._job.episode), digest(sorted(usable))),
                 Judgements.model_validate({field: usable}),
             )
             known |= usable

@@ -39,7 +39,7 @@ async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
         count = families_needed(wanted - len(kept), job.settings)
         briefs = _repairs(job, drafts, items) if number <= checks.repair_rounds else []
         if number <= checks.top_up_rounds:
-            planned = plan(job.video_id, task_types(job), qa, count, len(script.segments), number)
+            planned = plan(job.part_id, task_types(job), qa, count, len(script.segments), number)
             briefs += [brief for brief in planned if not needs_clue(job, brief)]
         try:
             written = await write_families(job, script, briefs[:count], kept)
@@ -54,7 +54,7 @@ async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
         passed = [item for item in items if item.state == "accepted" and item.distractors]
         items += await _gated(job, script, [as_multiple_choice(item, qa.seed) for item in passed], [])
     items = [item if item.options else item.model_copy(update={"distractors": []}) for item in items]
-    chosen = {item.id for item in _chosen(script.video_id, items, qa)}
+    chosen = {item.id for item in _chosen(job.part_id, items, qa)}
     spare = {item.id: item for item in items if item.state == "accepted" and item.id not in chosen}
     return QuestionSet(
         clues=drafts.clues, items=[item for item in items if item.id not in spare], spare=[*spare.values()]

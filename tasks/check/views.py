@@ -92,7 +92,7 @@ def _media_checks(job: Job) -> list[ViewCheck]:
     """
     checks = job.settings.checks
     share = checks.test_media_share if job.record.split == "test" else checks.media_share
-    if job.record.measurements is None or seeded("media", job.video_id).random() >= share:
+    if job.record.measurements is None or seeded("media", job.part_id).random() >= share:
         return []
     views = [View(senses=kind, media=job.media(kind)) for kind in ("audio", "visual", "both")]
     if not all(job.binding(role).can.follows_prompts for view in views for role in roles_for(job, view)):

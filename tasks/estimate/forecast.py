@@ -20,6 +20,7 @@ from ...store.ledger import totals
 from ...store.setups import Setup, read_setup
 from ...store.workspace import Workspace
 from ..collect.sources.resolve import resolve_sources
+from ..episodes import expected_lengths_s, shared_out
 from ..filter.screen import applies_to
 from ..setup.fingerprints import fingerprint, fingerprints
 from ..setup.start import roles_used, with_models
@@ -109,7 +110,10 @@ class _Estimator:
             yield from script_work(size.duration_s, size.has_audio, settings)
         if settings.until == "qa" and size.has_audio and self._bindings["write"].can.follows_prompts:
             split = assign_split(self._workspace, record, settings)
-            yield from question_work(size.duration_s, self._task_types, split, settings)
+            lengths_s = expected_lengths_s(size.duration_s, settings.qa)
+            for index, qa in shared_out(lengths_s, settings.qa).items():
+                own = settings.model_copy(update={"qa": qa})
+                yield from question_work(lengths_s[index], self._task_types, split, own)
 
     def _has_script(self, record: VideoRecord) -> bool:
         """Whether its script was paid for with the settings, models and prompts that hold now."""

@@ -71,7 +71,7 @@ async def _answer(job: Job, question: Question, mode: Mode, footage: Footage | N
         "options": question.options,
         "history": question.history,
         "mode": mode,
-        "live": question.until_s is not None,
+        "live": question.until_s is not None and not question.is_episode,
     }
     try:
         shown = [_media(job, mode, footage)] if footage else []
