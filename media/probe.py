@@ -76,7 +76,7 @@ def probe(path: Path, limits: MediaSettings, language: str | None = None) -> Fac
         if duration_s <= 0:
             raise VideoError("no_video", "The file holds a still picture, not a video.")
         origin_s = scan_origin_s = (container.start_time or 0) / av.time_base
-        if _is_broadcast(container):
+        if is_broadcast(container):
             origin_s = min(float((stream.start_time or 0) * (stream.time_base or 0)) for stream in used)
         audio = []
         for stream in sounds:
@@ -162,7 +162,7 @@ def _sounds(container: InputContainer, language: str | None) -> list[av.AudioStr
     return sorted((s for s in container.streams.audio if s.codec_context), key=preference, reverse=True)
 
 
-def _is_broadcast(container: InputContainer) -> bool:
+def is_broadcast(container: InputContainer) -> bool:
     return bool(container.format.flags & Flags.ts_discont.value)
 
 
@@ -183,7 +183,7 @@ def _scan(
 ) -> _Scan:
     """Reads every packet, since headers can be absent, or wrong."""
     origin_s = (container.start_time or 0) / av.time_base
-    broadcast = _is_broadcast(container)
+    broadcast = is_broadcast(container)
     promised_s = 0 if broadcast else (container.duration or 0) / av.time_base
     _check_duration(float((video.duration or 0) * (video.time_base or 0)) * (not broadcast), limits)
     tick_s = [float(stream.time_base or 0) for stream in container.streams]

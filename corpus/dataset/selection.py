@@ -30,8 +30,11 @@ REASONS = {
     "duplicate": "nearly the same as another question",
     "task_mix": "their task far outnumbers the others",
     "option_length": "the right option was too often the longest or the shortest",
-    "no_video": "their original video is missing or has changed",
+    "no_video": "their original video is missing, has changed or cannot be cut",
     "no_sound": "their video has no sound track, which this format needs",
+    "past_sound": "the trainer would drop sound that they rest on",
+    "between_frames": "none of the trainer's frames would show something that they rest on",
+    "past_context": "too long for the trainer's context",
 }
 
 
@@ -152,6 +155,10 @@ class Dataset:
         """For a format that cannot use them. The other questions stay as they are in every format."""
         rows = self.questions.rows
         self.questions.rows = self._hold_back(rows, (r.id for r in rows if r.video_id in video_ids), reason)
+
+    def drop_questions(self, ids: Iterable[str], reason: str) -> None:
+        """As `drop_videos`."""
+        self.questions.rows = self._hold_back(self.questions.rows, ids, reason)
 
     def _hold_back(self, rows: list[Row], ids: Iterable[str], reason: str) -> list[Row]:
         unwanted = set(ids)

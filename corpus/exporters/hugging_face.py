@@ -13,8 +13,8 @@ from ...schemas.errors import UsageError
 from ..dataset.selection import Dataset, Selection
 from .card import Statistics, dataset_card
 from .files import write_text
-from .jsonl import QA_FIELDS, episode_fields, provenance
-from .videos import place_videos
+from .jsonl import QA_FIELDS, episode_fields, labels, provenance
+from .videos import Clip, note_missing, on_clip, write_clips
 
 _ROWS_PER_GROUP = 1000
 _GROUPS_PER_FILE = 50
@@ -35,6 +35,7 @@ _QUESTIONS = dict.fromkeys(QA_FIELDS, _TEXT) | {
     "evidence": _records(**_SPAN, modality=_TEXT),
     "checks": _records(check=_TEXT, outcome=_TEXT),
     "human_reviewed": pa.bool_(),
+    "passed_old_gate": pa.bool_(),
     "subset": pa.int32(),
     "video_path": _TEXT,
     "episode": pa.int32(),
@@ -56,8 +57,7 @@ _SCRIPTS = {
 
 
 def write(dataset: Dataset, folder: Path) -> None:
-    filmed = (video_id for video_id, record in dataset.records.items() if record.source.kind != "import")
-    videos = place_videos(dataset, filmed, folder)
+    videos = _place_videos(dataset, folder)
     statistics = Statistics()
     configs: dict[str, dict[str, str]] = {}
 
@@ -77,19 +77,33 @@ def write(dataset: Dataset, folder: Path) -> None:
     write_text(folder / "README.md", dataset_card(dataset, configs, statistics))
 
 
+def _place_videos(dataset: Dataset, folder: Path) -> dict[Clip, str]:
+    """Whole videos, for scripts and streaming questions, and the episodes that other questions are on."""
+    filmed = dict.fromkeys(id for id, record in dataset.records.items() if record.source.kind != "import")
+    clips = dict.fromkeys(map(Clip.cut, filmed))
+    clips |= dict.fromkeys(Clip.of(entry) for entry in dataset.questions if entry.video_id in filmed)
+    note_missing(dataset, missing := write_clips(dataset, clips, folder / "videos"))
+    return {clip: clip.video for clip in clips if clip.video_id not in missing}
+
+
 def _questions(
-    entries: Selection, videos: dict[str, str], statistics: Statistics
+    entries: Selection, videos: dict[Clip, str], statistics: Statistics
 ) -> Iterator[dict[str, Any]]:
     for entry in entries:
         statistics.add(entry)
-        row = entry.model_dump(exclude={"checks": {"__all__": {"proof"}}}) | episode_fields(entry)
-        yield row | {"video_path": videos.get(entry.video_id), "details": to_json(entry.details).decode()}
+        row = on_clip(entry).model_dump(exclude={"checks": {"__all__": {"proof"}}})
+        row |= episode_fields(entry) | labels(entry)
+        yield row | {"video_path": videos.get(Clip.of(entry)), "details": to_json(entry.details).decode()}
 
 
-def _scripts(dataset: Dataset, split: str, videos: dict[str, str]) -> Iterator[dict[str, Any]]:
+def _scripts(dataset: Dataset, split: str, videos: dict[Clip, str]) -> Iterator[dict[str, Any]]:
     for video_id, record in dataset.records.items():
         if dataset.splits[video_id] == split and (script := dataset.workspace.script(video_id)):
-            yield script.model_dump() | provenance(record.source) | {"video_path": videos.get(video_id)}
+            yield (
+                script.model_dump()
+                | provenance(record.source)
+                | {"video_path": videos.get(Clip.cut(video_id))}
+            )
 
 
 def _write_parquet(folder: Path, stem: str, schema: pa.Schema, rows: Iterator[dict[str, Any]]) -> int:

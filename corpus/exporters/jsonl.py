@@ -27,6 +27,11 @@ def qa_row(entry: Entry) -> dict[str, Any]:
     return {name: getattr(entry, name) for name in QA_FIELDS} | episode_fields(entry)
 
 
+def labels(entry: Entry) -> dict[str, Any]:
+    """What a row keeps in another program's layout, where that has room."""
+    return {"family": entry.family, "passed_old_gate": entry.passed_old_gate}
+
+
 def episode_fields(entry: Entry) -> dict[str, Any]:
     """Where the episode lies in its video. All are None for a question on the whole video."""
     episode = entry.episode

@@ -1,7 +1,11 @@
-"""The files of OmniVideo-100K, so that its training and evaluation code reads our data."""
+"""The files of OmniVideo-100K, so that its training and evaluation code reads our data.
+
+Its videos last a few minutes, so each episode is a video here, with a script and times of its own.
+"""
 
 import math
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,33 +16,33 @@ from ...schemas.script import Event, Line, Script, Segment, Span
 from ...schemas.times import clock
 from ..dataset.selection import Dataset, Selection
 from .files import write_jsonl
+from .jsonl import labels
 from .turns import lead_in, order_in, spelled_out
-from .videos import link_or_copy, place_videos, require_videos
+from .videos import Clip, link_or_copy, note_missing, on_clip, require_videos, write_clips
 
 _LABELS = {"person": "people", "animal": "animal", "object": "object"}
 _QA_FOLDERS = {"train": "qa_files", "test": "qa_files_test"}
+_VIDEOS = "videos/ori"
 Row = dict[str, Any]
 
 
 def write(dataset: Dataset, folder: Path) -> None:
     dataset.streaming.rows = []
-    asked_about = dataset.questions.by_video()
-    wanted = [
-        video_id
-        for video_id, record in dataset.records.items()
-        if record.measurements or video_id in asked_about
-    ]
-    paths = place_videos(dataset, wanted, folder, "videos/ori")
-    require_videos(dataset, paths, wanted)
+    wanted = _clips(dataset)
+    missing = write_clips(dataset, chain.from_iterable(wanted.values()), folder / _VIDEOS)
+    note_missing(dataset, missing)
+    placed = {video_id: clips for video_id, clips in wanted.items() if video_id not in missing}
+    require_videos(dataset, placed, wanted)
 
-    videos: dict[str, Row] = {}
+    videos: dict[Clip, Row] = {}
 
     def scripts() -> Iterable[Row]:
-        for video_id, path in paths.items():
+        for video_id, clips in placed.items():
             script = dataset.workspace.script(video_id)
-            videos[video_id] = _video_row(dataset, video_id, path, script)
-            if script:
-                yield videos[video_id] | _script_row(script)
+            for clip in clips:
+                videos[clip] = _video_row(dataset, clip, script)
+                if script:
+                    yield videos[clip] | _script_row(clip.script(script)) | {"video_summary": script.summary}
 
     write_jsonl(folder / "script.jsonl", scripts())
     write_jsonl(folder / "pre_files" / "final_videos_list.jsonl", videos.values())
@@ -46,14 +50,25 @@ def write(dataset: Dataset, folder: Path) -> None:
         for kind in sorted({(row.task, row.format) for row in part.rows}):
             entries = part.where(lambda row, kind=kind: (row.task, row.format) == kind)
             path = folder / _QA_FOLDERS[split] / f"{kind[0]}{'_mcq' * (kind[1] == 'mcq')}.jsonl"
-            write_jsonl(path, (videos[entry.video_id] | _qa_row(entry) for entry in entries))
+            write_jsonl(path, (videos[Clip.of(entry)] | _qa_row(on_clip(entry)) for entry in entries))
     _write_test(
         dataset, dataset.questions.where(lambda row: row.split == "test" and row.options), videos, folder
     )
 
 
-def _write_test(dataset: Dataset, entries: Selection, videos: dict[str, Row], folder: Path) -> None:
-    """The evaluator opens `videos/<question_id>.mp4`, which here is the whole video."""
+def _clips(dataset: Dataset) -> dict[str, list[Clip]]:
+    """By video, all of its episodes or else the whole, and whatever else a question is on."""
+    asked_about, clips = dataset.questions.by_video(), {}
+    for video_id, record in dataset.records.items():
+        if record.measurements or video_id in asked_about:
+            episodes = dataset.workspace.questions(video_id).episodes or [None]
+            asked = map(Clip.of, asked_about.get(video_id, ()))
+            clips[video_id] = list(dict.fromkeys([*(Clip.cut(video_id, e) for e in episodes), *asked]))
+    return clips
+
+
+def _write_test(dataset: Dataset, entries: Selection, videos: dict[Clip, Row], folder: Path) -> None:
+    """The evaluator opens `videos/<question_id>.mp4`, which is cut from the original at the times given."""
     levels = {name: task.level for name, task in load_task_types(dataset.settings.prompts.dir).items()}
     rows = (
         {
@@ -63,27 +78,28 @@ def _write_test(dataset: Dataset, entries: Selection, videos: dict[str, Row], fo
             "question": entry.question,
             "options": entry.options,
             "answer": LETTERS[entry.answer_index or 0],
-            "start_time": 0,
-            "end_time": videos[entry.video_id]["duration"],
+            "start_time": entry.episode.start_s if entry.episode else 0,
+            "end_time": entry.episode.end_s if entry.episode else videos[Clip.of(entry)]["duration"],
+            **labels(entry),
         }
         for entry in entries
     )
     write_jsonl(folder / "test_505.jsonl", rows)
-    for row in entries.rows if dataset.settings.export.videos != "none" else ():
-        link_or_copy(folder / videos[row.video_id]["video_path"], folder / "videos" / f"{row.id}.mp4")
+    for entry in entries if dataset.settings.export.videos != "none" else ():
+        link_or_copy(folder / videos[Clip.of(entry)]["video_path"], folder / "videos" / f"{entry.id}.mp4")
 
 
-def _video_row(dataset: Dataset, video_id: str, path: str, script: Script | None) -> Row:
-    record = dataset.records[video_id]
+def _video_row(dataset: Dataset, clip: Clip, script: Script | None) -> Row:
+    record = dataset.records[clip.video_id]
     measured = record.measurements
-    timed = script or measured
+    timed = clip.episode or script or measured
     return {
-        "id": video_id,
-        "video_path": path,
+        "id": clip.name,
+        "video_path": f"{_VIDEOS}/{clip.name}.mp4",
         "duration": math.ceil(timed.duration_s) if timed else 0,
         "search_tag": record.source.keyword,
         "language": script.language if script else None,
-        "metadata": None,
+        "metadata": {"video_id": clip.video_id, **clip.episode.model_dump()} if clip.episode else None,
         "resolution": f"{measured.width}x{measured.height}" if measured else None,
     }
 
@@ -97,7 +113,6 @@ def _script_row(script: Script) -> Row:
         "transcribe": [_timed(line, text=line.text) for line in script.lines] or None,
         "label_speaker": [_spoken(line) for line in script.lines] or None,
         "non_speech": [_timed(sound, sound=sound.text) for sound in script.sounds] or None,
-        "video_summary": script.summary,
         "segments": [_segment_row(script, segment) for segment in script.segments],
     }
 
@@ -126,7 +141,7 @@ def _timed(span: Span, **fields: Any) -> Row:
 def _qa_row(entry: Entry) -> Row:
     spans = dict.fromkeys(f"[{clock(e.start_s)} - {clock(e.end_s)}]" for e in entry.evidence)
     two_step = {"designated_segments": "\n".join(spans), "connections": entry.reasoning}
-    row: Row = {"question_id": entry.id, "task": entry.task}
+    row: Row = {"question_id": entry.id, "task": entry.task, **labels(entry)}
     row |= {"subtask": entry.subtask} if entry.subtask else {}
     row["analysis"] = two_step if entry.clue_id else entry.reasoning
     if entry.answer_index is None:

@@ -10,7 +10,7 @@ from ..dataset.selection import Dataset, Selection
 from .jsonl import EPISODE_FIELDS, episode_fields
 
 _LEADING = ("id", "video_id", "split", "task", "subtask", "format", "question")
-_TRAILING = ("answer", "reasoning", "origin", "human_reviewed")
+_TRAILING = ("answer", "reasoning", "origin", "human_reviewed", "family", "passed_old_gate")
 
 
 def write(dataset: Dataset, folder: Path) -> None:

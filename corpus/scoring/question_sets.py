@@ -147,6 +147,8 @@ def _set_window(question: Question, row: Row) -> None:
     if question.until_s is not None:
         question.duration_s = question.until_s - question.start_s
         question.clip = question.id if "question_id" in row else ""
+    if question.is_episode and "video_path" in row:  # The file is the episode, and the times are its video's.
+        question.clip, question.video = question.video, cell_text(row.get("videoID", ""))
 
 
 def _seconds(value: Any) -> float:

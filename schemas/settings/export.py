@@ -17,6 +17,12 @@ class ExportSettings(Section):
 
     videos: Literal["copy", "link", "none"] = "copy"
     """How originals get into an export. `link` makes hard links where it can; `none` writes only the text."""
+    clip_size: int = Field(default=480, ge=16)
+    """The longest short side, in pixels, of an episode or any other video that has to be encoded anew."""
+    max_frames: int | None = Field(default=None, ge=2)
+    """The most frames that a trainer takes from a video. Unset, the paper's number for each model."""
+    max_tokens: int | None = Field(default=None, ge=1024)
+    """The trainer's context. Unset, the paper's for each model."""
     keep_all: bool = False
     """On, nothing is held back as a duplicate, for the task mix or for its option lengths."""
     task_cap: float = Field(default=1.5, ge=1)

@@ -39,7 +39,7 @@ def ordering(video_id, number, format):
 
 def filled(folder):
     workspace = Workspace.open(folder / "workspace", create=True)
-    for n, (name, split) in enumerate([("a.mp4", "train"), ("b.c.mkv", "train"), ("c.mp4", "test")]):
+    for n, (name, split) in enumerate([("a.mp4", "train"), ("b.c.mov", "train"), ("c.mp4", "test")]):
         video_id = hash_file(clip := make_clip(folder / name, seconds=2, seed=n))
         special = [make_item(video_id, 50, question=HOSTILE), ordering(video_id, 60, "open")]
         special += [ordering(video_id, number, "mcq") for number in range(61, 65)]
@@ -229,6 +229,6 @@ def test_questions_on_a_lost_or_swapped_video_are_held_back(tmp_path, format):
     make_clip(tmp_path / "c.mp4", seconds=1, seed=9)
     summary = export(workspace, settings, format, tmp_path / "out")
     assert (summary.questions, summary.held_back) == (10, {"no_video": 20})
-    (tmp_path / "b.c.mkv").unlink()
+    (tmp_path / "b.c.mov").unlink()
     with pytest.raises(UsageError, match="--videos none"):
         export(workspace, settings, format, tmp_path / "out")
