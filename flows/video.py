@@ -9,6 +9,7 @@ from ..schemas.errors import VideoError
 from ..schemas.extensions import ENRICHERS
 from ..schemas.questions import QuestionSet
 from ..schemas.script import Episode, Line, Script, Segment, Shot, Transcript
+from ..schemas.settings.qa import SOURCE
 from ..store import paths
 from ..tasks.check.judge import ITEM_CAUSES
 from ..tasks.check.refine import refine
@@ -95,6 +96,8 @@ async def write_script(job: Job, known: Transcript | None = None) -> Script:
         )
 
     transcript = asyncio.ensure_future(hear())
+    if job.settings.qa.language == SOURCE:
+        job.spoken_language = (await transcript).language
     sounds = asyncio.ensure_future(stage(job, "sounds", partial(log_sounds, job)))
     entities = asyncio.ensure_future(stage(job, "entities", partial(list_entities, job)))
 
@@ -131,6 +134,7 @@ async def write_script(job: Job, known: Transcript | None = None) -> Script:
 
 async def write_questions(job: Job, script: Script) -> QuestionSet:
     """Drafts, and then the gate: on the whole video, or on each episode of a long one."""
+    job.spoken_language = script.language
     if not script.lines and not script.sounds:
         job.record.notes.append("Nothing can be heard, so no question can need sound.")
         return QuestionSet()

@@ -1,8 +1,10 @@
 """Renders prompt templates, the user's before ours."""
 
+import tomllib
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from jinja2 import FileSystemLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
@@ -11,6 +13,7 @@ from ..schemas.digest import digest
 from ..schemas.errors import UsageError
 from ..schemas.times import clock
 
+T = TypeVar("T")
 _NO_TAGS = str.maketrans("<>", "‹›")
 
 
@@ -46,6 +49,10 @@ class Prompts:
         except TemplateError as error:
             raise UsageError(f"The prompt {name}.jinja cannot be rendered: {error}") from None
 
+    def find(self, name: str) -> Path | None:
+        """The user's file of that name, or else ours."""
+        return next((file for folder in self.folders if (file := folder / name).exists()), None)
+
     @cached_property
     def versions(self) -> dict[str, str]:
         """A short hash of each template and task definition in force."""
@@ -55,3 +62,14 @@ class Prompts:
             for path in sorted(folder.rglob("*"))
             if path.suffix in (".jinja", ".toml")
         }
+
+
+def read_toml(prompts: Prompts, name: str, build: Callable[[dict[str, Any]], T]) -> T:
+    """What `build` makes of a definition file. Its faults are raised as UsageError, with the path."""
+    path = prompts.find(name) or Path(name)
+    try:
+        return build(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except KeyError as error:
+        raise UsageError(f"{path} lacks {error}.") from None
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Cannot use {path}: {error}") from None

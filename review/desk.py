@@ -7,6 +7,7 @@ from typing import Any
 
 from ..corpus.dataset.reviews import Standing, VideoReview, Vote
 from ..schemas.decisions import Decision, content_hash, reasons_for
+from ..schemas.languages import ENGLISH
 from ..schemas.questions import Item
 from ..schemas.settings import Settings
 from ..schemas.video import VideoRecord
@@ -91,7 +92,10 @@ class Desk:
             if source is None or dossier.record.state != "done":
                 raise Refused("This video is not finished, so it can have no questions.")
             episodes = self.workspace.questions(form.video_id).episodes
-            item = revised(form, before and before.item, dossier.record, source, self.tasks, episodes)
+            language = next((s.item.language for s in dossier.standings), ENGLISH)
+            item = revised(
+                form, before and before.item, dossier.record, source, self.tasks, episodes, language
+            )
             content = content_hash(item)
             if before and content == before.content:
                 raise Refused("Nothing has changed.")

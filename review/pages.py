@@ -66,7 +66,9 @@ def video_card(record: VideoRecord, reading: Reading) -> Document:
 def video_page(dossier: Dossier, reading: Reading, source: Script | Labels | None) -> Document:
     items = [
         {
-            **standing.item.model_dump(include={"question", "task", "recipe", "query_s", "state"}),
+            **standing.item.model_dump(
+                include={"question", "task", "recipe", "query_s", "state", "language"}
+            ),
             "lineage": standing.lineage,
             "votes": len(standing.votes),
         }

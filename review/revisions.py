@@ -9,7 +9,7 @@ from ..schemas.questions import Distractor, Evidence, Item
 from ..schemas.script import Episode, Script
 from ..schemas.settings import Settings
 from ..schemas.settings.stream import RECIPE_NAMES
-from ..schemas.streaming import UNABLE, Timing
+from ..schemas.streaming import Timing
 from ..schemas.timeline import Labels
 from ..schemas.times import clock
 from ..schemas.video import VideoRecord
@@ -38,7 +38,9 @@ def revised(
     source: Script | Labels,
     tasks: TaskChoices,
     episodes: Sequence[Episode],
+    language: str,
 ) -> Item:
+    """`language` is that of a new item. An edited one keeps its own."""
     recipe = before.recipe if before else form.recipe or None
     known = tasks.get(recipe or "", {})
     if form.task not in known and not (before and form.task == before.task):
@@ -52,7 +54,13 @@ def revised(
     _require_inside(form, record, source)
 
     base = before or Item(
-        video_id=record.id, task="", format="open", question="", answer="", origin="reviewer"
+        video_id=record.id,
+        task="",
+        format="open",
+        question="",
+        answer="",
+        origin="reviewer",
+        language=language,
     )
     citable = [
         *base.evidence,
@@ -140,7 +148,7 @@ def _timed(item: Item, form: Revision, before: Item, timing: Timing | None) -> d
         needs = "needs a" if timing == "forward" else "is answered at once, and takes no"
         raise Refused(f"The task {item.task} {needs} response time.")
     stale = {"needs_times", "outcome"}
-    if item.answer != UNABLE:
+    if item.answer != before.answer:
         stale |= {"unknowable", "revealed_s"}
     if (item.answer, query_s) != (before.answer, before.query_s):
         stale.add("first_valid_s")

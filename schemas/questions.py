@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel
 
 from .digest import digest
+from .languages import ENGLISH
 from .script import Episode, Event, Modality, Span
 from .verdict import Verdict
 
@@ -57,6 +58,7 @@ class Item(BaseModel):
     question: str
     answer: str
     reasoning: str = ""
+    language: str = ENGLISH
     options: list[str] | None = None
     answer_index: int | None = None
     distractors: list[Distractor] = []

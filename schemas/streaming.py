@@ -10,7 +10,6 @@ from .script import Span
 
 Timing = Literal["now", "so_far", "long_ago", "prediction", "forward", "unknowable"]
 Tense = Literal["past", "present", "future"]
-UNABLE = "Unable to answer"
 
 
 class Definition(BaseModel):

@@ -12,6 +12,7 @@ from ..models.catalog import backend_class, binding_for
 from ..prompts.loader import Prompts
 from ..schemas.digest import digest
 from ..schemas.errors import Deferred, UsageError, VideoError
+from ..schemas.languages import ENGLISH, language_name
 from ..schemas.measurements import Measurements
 from ..schemas.requests import Media, Part, Reply, Request
 from ..schemas.script import Episode
@@ -26,6 +27,8 @@ from .runtime import Runtime
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
 MAX_FAULTS_NAMED = 12
+# Output limits are sized for English, and most other languages take more tokens to say the same.
+ROOM_OUTSIDE_ENGLISH = 2
 
 
 @dataclass
@@ -49,6 +52,7 @@ class Job:
     redo: bool = field(default=False, kw_only=True)  # The user asked for a finished video again.
     extra_rounds: int = field(default=0, kw_only=True)  # Of attempts, beside the record's `retries`.
     episode: Episode | None = field(default=None, kw_only=True)  # The part of the video that it works on.
+    spoken_language: str | None = field(default=None, kw_only=True)  # Set once the transcript is there.
 
     @property
     def video_id(self) -> str:
@@ -58,6 +62,11 @@ class Job:
     def part_id(self) -> str:
         """Names the episode, or the video if it is whole. Seeds what must differ from one to the next."""
         return f"{self.video_id}-{self.episode.number}" if self.episode else self.video_id
+
+    @property
+    def language(self) -> str:
+        """That descriptions, questions and answers are written in."""
+        return self.settings.qa.language_for(self.spoken_language)
 
     @property
     def workspace(self) -> Workspace:
@@ -128,6 +137,8 @@ class Job:
         are not worth the video: the last attempt may have them.
         """
         parts = (*shared, self.prompts.render(prompt, **facts))
+        if in_language := self._language_instruction(prompt):
+            parts, max_output_tokens = (*parts, in_language), ROOM_OUTSIDE_ENGLISH * max_output_tokens
         attempts = self.settings.prompts.attempts
         faults: list[str] = []
         parsed: Model | None = None
@@ -168,6 +179,12 @@ class Job:
             if parsed is not None and (not faults or (salvage and is_last)):
                 return parsed
         raise VideoError("invalid_reply", f"{binding.name} gave no valid reply to {prompt}: {faults[0]}")
+
+    def _language_instruction(self, prompt: str) -> str:
+        """It is a part of its own, so that it also follows a user's version of the prompt."""
+        if self.language == ENGLISH:
+            return ""
+        return self.prompts.render("language", prompt=prompt, language=language_name(self.language))
 
     def _server_key(self, binding: Binding) -> str | None:
         return server_of(binding) and self.runtime.shared(ServerKeys, self.workspace).of(binding)

@@ -10,7 +10,7 @@ from ..schemas.decisions import content_hash
 from ..schemas.errors import VideoError
 from ..schemas.questions import Funnel, Item, QuestionSet
 from ..schemas.script import Script
-from ..schemas.streaming import UNABLE
+from ..schemas.settings.load import changed
 from ..schemas.timeline import Labels, Timeline
 from ..schemas.verdict import Verdict
 from ..store import paths
@@ -119,7 +119,9 @@ async def _streaming(
     blind = [ViewCheck("blind", blind_view(), must="fail")]
     judged += await checked(job, labelled, lambda _: blind, [distinct_options], earlier)
     if written:
-        timeline, shown = await _timeline(job, source, recipe), [*map(_with_later_answer, written)]
+        # The frames were captioned in the items' language, whatever the settings say now.
+        as_written = replace(job, settings=changed(job.settings, {"qa.language": written[0].language}))
+        timeline, shown = await _timeline(as_written, source, recipe), [*map(_with_later_answer, written)]
         results = await checked(
             job, shown, lambda item: view_checks(timeline, item, tasks[item.task]), stream_rules(), earlier
         )
@@ -140,6 +142,6 @@ def _with_later_answer(item: Item) -> Item:
     later = next((wrong.text for wrong in item.distractors if wrong.kind == "not_yet_shown"), None)
     if later is None or "revealed_s" not in item.details:
         return item
-    options = [option for option in item.options or [] if option != UNABLE]
+    options = [option for option in item.options or [] if option != item.answer]
     answered = {"answer": later, "options": options, "answer_index": options.index(later)}
     return item.model_copy(update={**answered, "response_s": item.details["revealed_s"]})

@@ -1,13 +1,14 @@
 """Words, lengths and negations of a text, in any language and with or without spaces.
 
-`language` is a code such as `es` or `zh-Hant`. Without one, every language's rules apply that cannot be
-mistaken for another's.
+`language` is a code such as `es` or `zh-Hant`. With English, which is also what stands for an unknown
+language, every language's rules apply that cannot be mistaken for another's.
 """
 
 import re
 import unicodedata
 from functools import cache
 
+from ..schemas.languages import ENGLISH, primary
 from .vocabulary import AMBIGUOUS, FUNCTION_WORDS, NEGATIONS, NEGATIONS_IN_WORDS
 
 # Thai, Lao, Burmese, Khmer, kana and Chinese characters.
@@ -19,6 +20,19 @@ _ATTACHED = re.compile(
     r"^[وبفك]?ال(?=\w\w)|(?<=[가-힣])(?:에서|에게|으로|[은는을를])$|(?<=[가-힣]{2})[이가의에와과로]$"
 )
 _KANA_ENDING = re.compile(r"[\u3041-\u3096]{1,2}")
+_QUOTATION = re.compile(r'"([^"]+)"|„([^“”]+)[“”]|“([^”]+)”|«([^»]+)»|»([^«]+)«|「([^」]+)」|『([^』]+)』')
+_SENTENCE_ENDS = ".!?\"”'。！？؟۔।॥։።"
+_FULL_STOPS = {
+    "zh": "。",
+    "yue": "。",
+    "ja": "。",
+    "hi": "।",
+    "bn": "।",
+    "ne": "।",
+    "ur": "۔",
+    "th": "",
+    "lo": "",
+}
 # About how many letters of English one character says.
 _WEIGHTS = (
     (re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]"), 3.0),
@@ -96,6 +110,31 @@ def has_negation(text: str, language: str | None = None) -> bool:
     return not text.isascii() and bool(NEGATIONS_IN_WORDS.search(text))
 
 
+def with_full_stop(text: str, language: str) -> str:
+    """The text as a sentence, with the mark that ends one in its language."""
+    stop = _FULL_STOPS.get(primary(language), ".")
+    return text if text.endswith(tuple(_SENTENCE_ENDS)) else f"{text}{stop}"
+
+
+def joined_sentences(first: str, second: str) -> str:
+    """Full-width punctuation brings its own space."""
+    return f"{first}{'' if first.endswith(tuple('。！？')) else ' '}{second}"
+
+
+def quotations(text: str) -> list[str]:
+    """What stands between double quotation marks, of any language."""
+    return [found[found.lastindex or 0] for found in _QUOTATION.finditer(text)]
+
+
+def without_quotations(text: str) -> str:
+    return _QUOTATION.sub("", text)
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether it holds a script that is written without spaces."""
+    return not text.isascii() and bool(_UNSPACED_RUN.search(text))
+
+
 @cache
 def _function_words(language: str | None) -> frozenset[str]:
     return _listed(FUNCTION_WORDS, language)
@@ -107,7 +146,8 @@ def _negations(language: str | None) -> frozenset[str]:
 
 
 def _listed(lists: dict[str, str], language: str | None) -> frozenset[str]:
-    if own := lists.get(re.split("[-_]", (language or "").lower())[0]):
+    code = primary((language or ENGLISH).lower().replace("_", "-"))
+    if code != ENGLISH and (own := lists.get(code)):
         return frozenset(_spelt(own))
     return frozenset(_spelt(" ".join(lists.values())) - _spelt(AMBIGUOUS) | _spelt(lists["en"]))
 

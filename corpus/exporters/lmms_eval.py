@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from ...prompts.loader import Prompts
 from ...schemas.errors import UsageError
 from ...schemas.judging import LETTERS
 from ...text import choices
 from ..dataset.selection import Dataset
 from ..rendering import render
 from .files import write_jsonl, write_text
-from .turns import inert, lettered
+from .turns import Turns
 from .videos import place_question_videos
 
 
@@ -22,7 +21,7 @@ def write(dataset: Dataset, folder: Path) -> None:
         dataset.notes.append("The test split has no multiple choice, so the task is cluereel_train.")
     dataset.questions, dataset.streaming.rows, dataset.subsets = splits[split], [], []
     videos = place_question_videos(dataset, folder)
-    instruction = Prompts(dataset.settings.prompts.dir).render("export/benchmark")
+    turns = Turns(dataset.settings, dataset.notes)
     rows = (
         {
             "id": entry.id,
@@ -32,7 +31,7 @@ def write(dataset: Dataset, folder: Path) -> None:
             "options": entry.options,
             "answer_index": entry.answer_index,
             "answer": LETTERS[entry.answer_index or 0],
-            "prompt": inert("\n".join([entry.question, *lettered(entry.options or []), instruction])),
+            "prompt": turns.for_benchmark(entry),
         }
         for entry in dataset.questions
     )

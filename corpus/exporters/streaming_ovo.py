@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ...prompts.phrases import load_phrases
 from ...schemas.dataset import Entry
 from ...schemas.timeline import Labels, Timeline
 from ...store import paths
@@ -28,7 +29,8 @@ def _records(part: Part, video: Video) -> Iterator[dict[str, Any]]:
     for entries in grouped(video.entries).values():
         first = entries[0]
         if "step" in first.details:
-            task, fields = "SSR", _steps(entries, _timeline(part, video))
+            yes = load_phrases(first.language, part.dataset.settings.prompts.dir).yes
+            task, fields = "SSR", _steps(entries, _timeline(part, video), yes)
         elif "activity" in first.details:
             task, fields = "REC", _repetitions(entries)
         elif first.response_s is not None:
@@ -46,7 +48,7 @@ def _timeline(part: Part, video: Video) -> Timeline:
     return Timeline.of(script) if (script := workspace.script(video.id)) else Timeline(duration_s=math.inf)
 
 
-def _steps(probes: list[Entry], timeline: Timeline) -> dict[str, Any]:
+def _steps(probes: list[Entry], timeline: Timeline, yes: str) -> dict[str, Any]:
     steps = timeline.of_kind("step", "action")
     return {
         "tutorial": timeline.goal,
@@ -54,7 +56,7 @@ def _steps(probes: list[Entry], timeline: Timeline) -> dict[str, Any]:
         "start_time": [step.start_s for step in steps],
         "end_time": [step.end_s for step in steps],
         "test_info": [
-            {"realtime": asked_s(probe), "step": probe.details["step"], "type": int(probe.answer == "Yes")}
+            {"realtime": asked_s(probe), "step": probe.details["step"], "type": int(probe.answer == yes)}
             for probe in probes
         ],
     }

@@ -102,7 +102,7 @@ def _parts(dataset: Dataset) -> dict[str, Selection]:
 
 
 def _exchanges(dataset: Dataset, part: Selection) -> Iterator[tuple[str, str, str, str]]:
-    turns = Turns(dataset.settings)
+    turns = Turns(dataset.settings, dataset.notes)
     return ((entry.id, entry.video_id, *turns.of(entry)) for entry in part.shuffled())
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from ...text.words import split_unspaced
+
 _FUNCTION_WORDS = """
     a an the this that these those some any another other each it its he his him she her they their them
     i me my we us our you your is are was were be been being am do does did has have had will would can
@@ -26,7 +28,7 @@ _SENTENCE_END = re.compile(r"(?:(?<=[.!?])|(?<=[.!?][\"”]))\s+(?=[A-Z“\"])")
 @lru_cache(maxsize=8192)
 def content_words(text: str) -> tuple[str, ...]:
     """In their order, in lower case and without plural or participle endings."""
-    words = re.findall(r"\w+", text.casefold())
+    words = re.findall(r"\w+", " ".join(split_unspaced(text)).casefold())
     return tuple(re.sub(r"(?<=\w{3})(?:ing|(?<!s)s)$", "", word) for word in words if word not in _IGNORED)
 
 

@@ -14,6 +14,11 @@ export function h(selector, ...content) {
   return fill(element, ...content);
 }
 
+// Text from a video, a model or a reviewer, which may run from right to left.
+export function prose(selector, ...content) {
+  return Object.assign(h(selector, ...content), { dir: "auto" });
+}
+
 export function fill(element, ...content) {
   element.replaceChildren(...content.flat(Infinity).filter((child) => child || child === 0));
   return element;
@@ -41,7 +46,7 @@ export function table(headings, rows) {
   const body = rows.map((cells) =>
     h(
       "tr",
-      cells.map((cell) => h("td", [cell])),
+      cells.map((cell) => h("td", prose("span", [cell]))),
     ),
   );
   return h(

@@ -4,7 +4,7 @@ import { words } from "./format.js";
 import { LETTERS } from "./item.js";
 import { SpanList, playhead, timeField } from "./spans.js";
 
-const area = (name, value) => h("textarea", { value, rows: 1, ariaLabel: name });
+const area = (name, value) => h("textarea", { value, rows: 1, dir: "auto", ariaLabel: name });
 
 // A page for an item that does not exist yet, citing what is heard and seen at the playhead.
 export function blankPage(stage, like, tasks) {

@@ -34,3 +34,11 @@ export const GATE = {
   error: ["Could not be checked", "warn"],
   draft: ["Not checked", "warn"],
 };
+
+const RIGHT_TO_LEFT = ["Arab", "Hebr", "Thaa", "Syrc", "Nkoo", "Adlm"];
+
+// Properties for an item's own text. Its first word, which may be a quotation, does not tell its direction.
+export function writtenIn(lang = "en") {
+  if (lang === "en") return { dir: "auto" }; // Imported questions of any language are marked so.
+  return { lang, dir: RIGHT_TO_LEFT.includes(new Intl.Locale(lang).maximize().script) ? "rtl" : "ltr" };
+}

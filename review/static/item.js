@@ -1,6 +1,6 @@
 // One item as a reviewer reads it: question, answer, evidence, and what the gate and others said.
-import { chip, h } from "./dom.js";
-import { GATE, checkName, clock, stretch, words } from "./format.js";
+import { chip, h, prose } from "./dom.js";
+import { GATE, checkName, clock, stretch, words, writtenIn } from "./format.js";
 
 export const LETTERS = "ABCDEFGHIJ";
 export const SENSES = { audio: "Heard", visual: "Seen" };
@@ -9,20 +9,23 @@ const SIGNS = { pass: ["✓", "good"], reject: ["✕", "bad"], error: ["!", "war
 
 export function itemView(page, player) {
   const { item, mine, votes } = page;
+  const own = writtenIn(item.language);
+  // The arrows of an order point from left to right.
+  const answers = item.events ? { dir: "ltr" } : own;
   const option = (text, index) =>
-    h(`li.${index === item.answer_index ? "right" : ""}`, h("b", LETTERS[index]), h("span", text));
-  const turn = ({ question, answer }) => h("p.muted.turn", question, h("br"), `→ ${answer}`);
+    h(`li.${index === item.answer_index ? "right" : ""}`, h("b", { dir: "ltr" }, LETTERS[index]), h("span", text));
+  const turn = ({ question, answer }) => h("p.muted.turn", own, question, h("br"), `→ ${answer}`);
   const outcome = item.details.outcome ?? [];
   const playOutcome = (spans) => (player.lift(true), player.playSpans(spans));
   return [
     h(".row", labels(page)),
     mine && vote({ ...mine, reviewer: "You" }, page.reasons),
     item.details.history?.map(turn),
-    h("p.question", item.question),
+    h("p.question", own, item.question),
     item.options
-      ? h("ol.options", item.options.map(option))
-      : h("ol.options", h("li.right", h("span", page.conclusion))),
-    item.reasoning && h("p.muted.reasoning", item.reasoning),
+      ? h("ol.options", answers, item.options.map(option))
+      : h("ol.options", answers, h("li.right", h("span", page.conclusion))),
+    item.reasoning && h("p.muted.reasoning", own, item.reasoning),
     item.details.needs_times &&
       h("p.notice", "It has no times yet. Find the answer in the video, and press E to mark it."),
     item.evidence.length > 0 && [
@@ -56,7 +59,7 @@ function evidence(spans, play) {
       `button.proof-row.${proof.modality}`,
       { onclick: () => play([proof]), title: proof.text },
       h("b", `▶ ${SENSES[proof.modality]}`, h("time", stretch(proof))),
-      h("span", proof.text),
+      prose("span", proof.text),
     );
   return h(".evidence", spans.map(row));
 }
@@ -71,7 +74,7 @@ function judges({ item, revised, checking }) {
     h("li", h(`b.${SIGNS[outcome][1]}`, SIGNS[outcome][0]), h("b", name), h("span", text));
   // The judge sees the options rotated, so its answer is given by its text.
   const said = ({ proof }) =>
-    proof.guess ? "Could only guess. " : proof.answer ? `Said “${proof.answer}”. ` : "";
+    proof.guess ? "Could only guess. " : proof.answer ? ["Said “", h("bdi", proof.answer), "”. "] : "";
   const failedFirst = telling.sort((a, b) => (a.outcome === "pass") - (b.outcome === "pass"));
   const advice = {
     rejected: "edit it again, or undo",

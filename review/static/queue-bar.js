@@ -1,6 +1,6 @@
 // Above the queue: which items it offers, and how far the reviewer has got.
 import { query } from "./api.js";
-import { chip, fill, h, select } from "./dom.js";
+import { chip, fill, h, prose, select } from "./dom.js";
 import { count, words } from "./format.js";
 import { videoLink } from "./videos.js";
 
@@ -58,7 +58,7 @@ export class QueueBar {
     fill(
       this.place,
       video && [
-        h("a", { href: videoLink(video.id) }, h("h1", video.title)),
+        h("a", { href: videoLink(video.id) }, prose("h1", video.title)),
         video.split && chip(video.split),
         h(".dots", page.siblings?.map(dot)),
       ],

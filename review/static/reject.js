@@ -5,7 +5,7 @@ export async function askReasons(reasons) {
   const boxes = Object.keys(reasons).map((value) => h("input", { type: "checkbox", name: "reason", value }));
   const require = () =>
     boxes[0].setCustomValidity(boxes.some((box) => box.checked) ? "" : "Choose a reason.");
-  const note = h("input", { name: "note", maxLength: 2000, autocomplete: "off" });
+  const note = h("input", { name: "note", maxLength: 2000, dir: "auto", autocomplete: "off" });
   const onkeydown = (event) => {
     if (event.target === note) return;
     if (event.key === "n") note.focus();

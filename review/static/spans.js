@@ -50,6 +50,7 @@ export class SpanList {
     const text = h("textarea", {
       value: span.text,
       rows: 1,
+      dir: "auto",
       ariaLabel: "What happens",
       placeholder: "What happens",
     });

@@ -1,5 +1,5 @@
 // The player with its timeline and script, which follow it and show no more than it does.
-import { fill, h } from "./dom.js";
+import { fill, h, prose } from "./dom.js";
 import { clock, stretch } from "./format.js";
 import { Player } from "./player.js";
 
@@ -76,7 +76,7 @@ export class Stage {
       `li.${event.lane}`,
       { onclick: () => this.player.playSpans([event]) },
       h("time", clock(event.start_s)),
-      h("span", event.speaker && h("b", `${event.speaker}: `), event.text),
+      prose("span", event.speaker && [h("bdi", h("b", event.speaker)), ": "], event.text),
       h("button.cite", { onclick: cite }, "Cite"),
     );
   }

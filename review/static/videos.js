@@ -1,7 +1,7 @@
 // The list of videos, and the page of one.
 import { get, query, videoPath } from "./api.js";
-import { card, chip, h, select, table } from "./dom.js";
-import { GATE, clock, count, words } from "./format.js";
+import { card, chip, h, prose, select, table } from "./dom.js";
+import { GATE, clock, count, words, writtenIn } from "./format.js";
 import { Stage } from "./stage.js";
 
 const STATES = { done: "good", rejected: "bad", failed: "warn", pending: "" };
@@ -50,7 +50,7 @@ export function rejectedCard(video) {
     "a.card.rejected",
     { href: videoLink(video.id) },
     proof(video) || h(".blank", "No frame"),
-    h("b", video.title),
+    prose("b", video.title),
     reasons(video),
   );
 }
@@ -83,7 +83,7 @@ export async function videoPage({ id = "" }) {
       h("button.link", { onclick: appear, title: "Play where it appears" }, name),
       " ",
       chip(kind),
-      h("p.muted", description),
+      prose("p.muted", description),
     );
   };
   const question = (item) => {
@@ -96,7 +96,7 @@ export async function videoPage({ id = "" }) {
     const asked = item.query_s !== null && chip(`at ${clock(item.query_s)}`);
     return h(
       "li",
-      h("a", { href }, item.question),
+      h("a", { href, ...writtenIn(item.language) }, item.question),
       h(".row", chip(words(item.task)), asked, chip(...GATE[item.state]), item.votes > 0 && chip("Reviewed")),
     );
   };
@@ -111,7 +111,7 @@ export async function videoPage({ id = "" }) {
     (video.summary || video.notes.length > 0) &&
       card(
         "Summary",
-        h("p", video.summary),
+        prose("p", video.summary),
         video.notes.map((note) => h("p.muted", note)),
       ),
     video.entities.length > 0 && card("Entities", h("ul.entities", video.entities.map(entity))),
@@ -119,7 +119,7 @@ export async function videoPage({ id = "" }) {
   );
   const bar = h(
     ".bar",
-    h("h1", video.title),
+    prose("h1", video.title),
     stateChip(video),
     video.split && chip(video.split),
     h(".grow"),

@@ -1,13 +1,18 @@
 """How questions are written."""
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, field_validator
 
+from ..languages import ENGLISH, language_tag, primary
 from .section import Section
+
+SOURCE = "source"
 
 
 class QaSettings(Section):
     """How questions are written."""
 
+    language: str = ENGLISH
+    """Of descriptions, questions and answers: a code such as `zh`, or `source` for each video's own."""
     per_video: int | None = Field(default=None, ge=1, le=200)
     """The most questions kept of each video, all episodes together. Unset, it follows the length."""
     per_minute: float = Field(default=10, gt=0, le=60)
@@ -34,3 +39,17 @@ class QaSettings(Section):
     """Families that are written in one request."""
     seed: int = 0
     """Seeds the choice of formats and the shuffling of options."""
+
+    @field_validator("language")
+    @classmethod
+    def _any_spelling(cls, text: str) -> str:
+        if tag := SOURCE if text.strip().lower() == SOURCE else language_tag(text):
+            return tag
+        raise ValueError(f"{text!r} is no language. Give a code such as zh, ja or pt-BR, or `source`")
+
+    def language_for(self, spoken: str | None) -> str:
+        """The language to write in, for a video whose speech is in `spoken`. Without speech it is English."""
+        if self.language != SOURCE:
+            return self.language
+        tag = language_tag(spoken or ENGLISH) or ENGLISH
+        return ENGLISH if primary(tag) == ENGLISH else tag

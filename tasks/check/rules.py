@@ -16,21 +16,26 @@ from ...text.words import content_words, has_negation, text_length
 Rule = Callable[[Item, CheckSettings], Verdict]
 
 _BACKSTAGE = re.compile(
-    r"""\b\d{1,3}:[0-5]\d\b
+    r"""\b\d{1,3}[:：][0-5]\d\b
     | \b(?:at|around)\ \d{1,4}(?:\.\d{1,3})?\ ?(?:s|secs?|seconds)\b
     | \b\d{1,4}[-\ ](?:second|minute)\ mark\b | \b\d{1,4}\ (?:seconds|minutes)\ into\b
     | (?-i:\b[AELSV]\d{1,4}\b)
     | \b(?:segment|shot|clue|line)\ \#?\d{1,4}\b
     | (?:(?<=\bthe\ )|(?<=\bthis\ ))(?:script|transcript|sound\ log|entity\ list|clue\ group)\b
-    | \b(?:provided|given|visual|audio)\ (?:description|analysis|clue|segment)s?\b""",
-    re.IGNORECASE | re.VERBOSE,
+    | \b(?:provided|given|visual|audio)\ (?:description|analysis|clue|segment)s?\b
+    | 第\ ?\d{1,4}(?:\.\d{1,3})?\ ?秒 | \d{1,4}\ ?秒(?:[处處]|の時点)
+    | (?:片段|镜头|鏡頭|线索)\ ?\d{1,4}\b(?![个個次])
+    | (?:根据|根據)(?:脚本|腳本|剧本|描述) | [脚腳]本(?:中|里|裡|显示|提到)
+    | \b(?:el|al|no)\ (?:segundo|minuto)\ \d{1,4}\b | \b(?:segmento|plano|toma)\ \d{1,4}\b
+    | (?<=\bel\ )gui[oó]n\b | (?<=\bla\ )transcripción""",
+    re.IGNORECASE | re.VERBOSE | re.ASCII,  # Or a time or id that touches a Chinese word would be no word.
 )
 # Options are rotated for the judge and moved at export, so none may point at another.
-_POINTS_AT_OTHERS = re.compile(r"(?i:\b(?:all|none|both|neither) of the above\b)|\b[A-D] (?:and|or) [A-D]\b")
-_FORMS = {
-    "a negation": has_negation,
-    "a number in digits": re.compile(r"\d").search,
-}
+_POINTS_AT_OTHERS = re.compile(
+    r"(?i:\b(?:all|none|both|neither) of the above\b|\b(?:todas|ninguna de) las anteriores\b)"
+    r"|\b[A-D](?: (?:and|or|y|o) | ?[和或与と] ?)[A-D]\b|^以上(?:都|皆|均|全|选项|選項|说法)",
+    re.ASCII,
+)
 _NOTICEABLE_CHARACTERS = 10  # "Red" beside "Yellow" gives nothing away, whatever the ratio.
 
 
@@ -53,7 +58,7 @@ def distinct_options(item: Item, _: CheckSettings) -> Verdict:
     if item.format == "open":
         return _verdict("options", None)
     options, index = item.options or [], item.answer_index
-    spellings = {" ".join(option.casefold().split()).strip(".!") for option in options}
+    spellings = {" ".join(option.casefold().split()).strip(".!。！।") for option in options}
     fault = None
     if len(options) < 2 or index is None or not 0 <= index < len(options) or options[index] != item.answer:
         fault = "The answer is not one of two or more options."
@@ -83,11 +88,12 @@ def option_length(item: Item, settings: CheckSettings) -> Verdict:
 def shared_wording(item: Item, settings: CheckSettings) -> Verdict:
     if item.events:  # An order repeats the question's events by design.
         return _verdict("wording", None)
-    asked, answer = content_words(item.question), content_words(item.conclusion)
+    meaning = partial(content_words, language=item.language)
+    asked, answer = meaning(item.question), meaning(item.conclusion)
     if not item.options:
         given_away = len(answer) > 1 and answer <= asked
         return _verdict("wording", given_away and "The question already holds every word of the answer.")
-    rival = max((len(asked & content_words(option)) for option in _wrong_options(item)), default=0)
+    rival = max((len(asked & meaning(option)) for option in _wrong_options(item)), default=0)
     lead = len(asked & answer) - rival
     fault = f"The right option stands out by echoing the question: {', '.join(sorted(asked & answer))}."
     return _verdict("wording", lead > settings.max_shared_words and fault, lead, settings.max_shared_words)
@@ -97,12 +103,13 @@ def odd_one_out(item: Item, settings: CheckSettings) -> Verdict:
     wrong = _wrong_options(item)
     if len(wrong) < 3 or item.family:  # In a family, the option that stands out is right for one cue in four.
         return _verdict("odd_one_out", None)
-    for name, form in _FORMS.items():
+    negates = partial(has_negation, language=item.language)
+    for name, form in (("a negation", negates), ("a number in digits", partial(re.search, r"\d"))):
         marked = bool(form(item.answer))
         if all(bool(form(option)) != marked for option in wrong):
             return _verdict("odd_one_out", f"Only the right option {'holds' if marked else 'lacks'} {name}.")
-    among_wrong = min(likeness(*pair) for pair in combinations(wrong, 2))
-    oddness = among_wrong - max(likeness(item.answer, option) for option in wrong)
+    among_wrong = min(likeness(*pair, item.language) for pair in combinations(wrong, 2))
+    oddness = among_wrong - max(likeness(item.answer, option, item.language) for option in wrong)
     fault = "The wrong options are variations of each other, and the right one stands apart."
     return _verdict("odd_one_out", oddness > settings.max_oddness and fault, oddness, settings.max_oddness)
 
@@ -117,7 +124,7 @@ def not_repeated(item: Item, others: Iterable[Item], settings: CheckSettings) ->
 def _repeats(item: Item, other: Item, similarity: float) -> bool:
     """Members of two families also repeat each other when they rest on one conclusion."""
     rivals = item.family and other.family not in (None, item.family) and not (item.events or other.events)
-    same_conclusion = rivals and likeness(item.conclusion, other.conclusion) >= similarity
+    same_conclusion = rivals and likeness(item.conclusion, other.conclusion, item.language) >= similarity
     return bool(same_conclusion) or repeats(item, other, similarity)
 
 
@@ -137,8 +144,8 @@ def _wrong_options(item: Item) -> list[str]:
     return [option for option in item.options or [] if option != item.answer]
 
 
-def likeness(first: str, second: str) -> float:
-    words, other = content_words(first), content_words(second)
+def likeness(first: str, second: str, language: str | None = None) -> float:
+    words, other = content_words(first, language), content_words(second, language)
     return len(words & other) / max(len(words | other), 1)
 
 

@@ -42,6 +42,14 @@ def word_density(video: Video, settings: Settings) -> Verdict:
     return bounded("word_density", density, settings.filter.min_words_per_s, None, "too few words a second")
 
 
+def detected_language(text: str) -> str | None:
+    """The language of most of a text. None where there is too little to tell it from English."""
+    if _word_count(text) < (FEW_WORDS if text.isascii() else MIN_WORDS):
+        return None
+    shares = _language_shares(text, "en")
+    return next((language for language, share in shares.items() if share >= MIN_LANGUAGE_SHARE), None)
+
+
 def _spoken(transcript: Transcript) -> str:
     lines = (" ".join(_NOT_SPOKEN.sub(" ", line.text).split()) for line in transcript.lines)
     # A recogniser that loops says one line many times over.

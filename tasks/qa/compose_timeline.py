@@ -7,6 +7,7 @@ from functools import lru_cache
 from ...models.local.captions import THEN, as_phrase, is_caption
 from ...models.local.words import PEOPLE, content_words, first_sentence
 from ...schemas.script import Line, Script, Shot, Span
+from ...text.words import word_count
 
 MOST_SHARED = 1 / 3  # Of the shorter text's content words; with more, two texts may tell of the same thing.
 LEAST_WORDS = 2  # "A man" or "A black screen" does not pick out a picture.
@@ -55,7 +56,7 @@ def read_timeline(script: Script) -> Timeline:
         quotable=[
             line
             for line in script.lines
-            if len(line.text.split()) in QUOTED_WORDS
+            if word_count(line.text) in QUOTED_WORDS
             and not any(_repeats(other.text, line.text) for other in script.lines if other is not line)
         ],
         describable=describable,

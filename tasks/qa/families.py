@@ -30,7 +30,7 @@ from .timing import (
 # A question without a rival has only one moment to mean, so one sense answers it.
 LEAST_MEMBERS = 2
 # Options are shuffled afterwards, so a letter or position would point at the wrong one.
-_LETTERED = re.compile(r"^\(?[A-D][.)]\s+")
+_LETTERED = re.compile(r"^\(?[A-D][.)]\s+|^（?[A-D][、．）]")
 _LINK_WORDS = {"while": "during", "before": "just before", "after": "just after"}
 
 
@@ -49,7 +49,7 @@ def tidied(script: Script, family: Family) -> Family:
         for member in family.members[:FAMILY_SIZE]
     ]
     events = [OrderedEvent(cite=id_in(event.cite), text=prose(event.text)) for event in family.events]
-    question = re.sub(r"\{+\s*cue\s*\}+", CUE_SLOT, prose(family.question), flags=re.IGNORECASE)
+    question = re.sub(r"[{｛]+\s*cue\s*[}｝]+", CUE_SLOT, prose(family.question), flags=re.IGNORECASE)
     return family.model_copy(update={"question": question, "events": events, "members": members})
 
 
@@ -84,6 +84,7 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
         task=brief.task.name,
         subtask=brief.subtask,
         format="open",
+        language=qa.language_for(script.language),
         question="",
         answer="",
         clue_id=brief.clue.id if brief.clue else None,

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from ...schemas.digest import seeded
+from ...schemas.languages import ENGLISH
 from ...schemas.questions import Distractor, Item
+from ...text.words import joined_sentences, with_full_stop
 
 
 def with_options(item: Item, distractors: Sequence[Distractor], seed: int) -> Item:
@@ -16,6 +18,8 @@ def with_options(item: Item, distractors: Sequence[Distractor], seed: int) -> It
 
 def as_open(item: Item) -> Item:
     """An open item whose answer goes on from its conclusion to its reasoning."""
-    conclusion = item.answer if item.answer.endswith(tuple(".!?\"”'。！？")) else f"{item.answer}."
-    answer = f"{conclusion} {item.reasoning}" if item.reasoning else item.answer
+    conclusion = with_full_stop(
+        item.answer, ENGLISH if item.events else item.language
+    )  # An order is numbers.
+    answer = joined_sentences(conclusion, item.reasoning) if item.reasoning else item.answer
     return item.model_copy(update={"format": "open", "answer": answer}).identified()

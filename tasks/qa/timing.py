@@ -1,18 +1,16 @@
 """Accepts "while", "just before", "just after" and an order only where timing errors could not undo them."""
 
-import re
 from collections.abc import Sequence
 from itertools import accumulate
 
 from ...schemas.script import Event, Line, Shot, Span
 from ...schemas.writing import Link
-from ...text.words import words
+from ...text.words import is_unspaced, quotations, words
 
 JUST_S = 3.0  # The longest gap that still counts as just before or just after.
 LONGEST_CUE_S = 8.0
 _SHARE_IN_SHOT = 0.8
 _PHRASE_S = 5.5
-_QUOTATION = re.compile(r'"([^"]+)"|“([^”]+)”|«([^»]+)»|「([^」]+)」')
 
 
 def margin_between(one: Span, other: Span, margin_s: float) -> float:
@@ -69,8 +67,7 @@ def stays_clear(cue: Span, events: Sequence[Event], link: Link, margin_s: float)
 
 
 def quotation_in(text: str) -> str | None:
-    found = _QUOTATION.search(text)
-    return found[found.lastindex or 0] if found else None
+    return next(iter(quotations(text)), None)
 
 
 def letters(text: str) -> str:
@@ -78,8 +75,12 @@ def letters(text: str) -> str:
 
 
 def occurrences(line: Line, quotation: str) -> list[Span]:
-    """When a line says these whole words, taking its pace to be even."""
-    spoken, quoted = words(line.text), letters(quotation)
+    """When a line says these whole words, taking its pace to be even.
+
+    Where there are no spaces, a writer and a dictionary may part words differently, so any character will do.
+    """
+    spoken = [piece for word in words(line.text) for piece in (word if is_unspaced(word) else [word])]
+    quoted = letters(quotation)
     edges = [0, *accumulate(map(len, spoken))]
     text, per_letter_s = "".join(spoken), line.duration_s / max(edges[-1], 1)
     return [

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from ...schemas.questions import Item
 from ...schemas.script import Event, Line, Script, Sound
 from ...schemas.writing import Brief, FamiliesReply, Family
-from ...text.words import text_length, words
+from ...text.words import is_unspaced, text_length, words
 from ..job import Job, chunks, together
 from .families import family_faults, items_of, tidied
-from .timing import linked, occurrences, word_margin
+from .timing import letters, linked, occurrences, word_margin
 
 _TOKENS_PER_FAMILY = 800
 _NOTICEABLE_LETTERS = 4
@@ -79,6 +79,11 @@ def _safe_pairs(script: Script, margin_s: float) -> dict[str, list[str]]:
     An entry is a heard id and, for a line, those of its words that could serve as a cue.
     """
     counts = Counter(word for line in script.lines for word in words(line.text))
+    all_letters = " ".join(letters(line.text) for line in script.lines)
+
+    def is_said_once(word: str) -> bool:
+        """Without spaces, it may also be heard as a part of other words."""
+        return counts[word] == 1 and not (is_unspaced(word) and all_letters.count(word) > 1)
 
     def entry(heard: Line | Sound, seen: Event) -> str | None:
         usable = []
@@ -88,7 +93,7 @@ def _safe_pairs(script: Script, margin_s: float) -> dict[str, list[str]]:
             usable = [
                 word
                 for word in whole
-                if counts[word] == 1 and text_length(word) >= _NOTICEABLE_LETTERS
+                if is_said_once(word) and text_length(word) >= _NOTICEABLE_LETTERS
                 if any(
                     linked(when, seen, "while", word_margin(heard, margin_s))
                     for when in occurrences(heard, word)

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Container, Sequence
-from functools import partial
 
+from ...schemas.languages import ENGLISH, primary
 from ...schemas.script import Entity
+from ...text.words import UNSPACED
 
-_ID = r"\b[AELSV]\d{1,6}\b"
-_ID_ASIDE = re.compile(rf" ?[(\[]({_ID}(?:(?:[ ,;/&–-]|and){{1,4}}{_ID}){{0,20}})[)\]]")
+# An id may touch a word of a script that has no spaces.
+_ID = rf"(?<![^\W{UNSPACED}])[AELSV]\d{{1,6}}(?![^\W{UNSPACED}])"
+_ID_ASIDE = re.compile(rf" ?[(\[（【]({_ID}(?:(?:[ ,;/&–，、；和と-]|and|y){{1,4}}{_ID}){{0,20}})[)\]）】]")
+# Languages in which a name changes its ending with its place in the sentence.
+_DECLINING = frozenset("be bs cs de el et fi hr hu hy is ka lt lv pl ro ru sk sl sq sr tr uk".split())
 
 
 def ids_in(*texts: str) -> list[str]:
@@ -45,26 +49,30 @@ def coverage_faults(given: Sequence[str], wanted: Sequence[str]) -> list[str]:
     ]
 
 
-def anchoring_faults(where: str, text: str, claimed: Sequence[str], entities: Sequence[Entity]) -> list[str]:
+def anchoring_faults(
+    where: str, text: str, claimed: Sequence[str], entities: Sequence[Entity], language: str = ENGLISH
+) -> list[str]:
     """Prose may claim only known entities, calls them by their names, and never shows their ids."""
     known, text = {entity.id: entity for entity in entities}, prose(text, entities)
     faults = []
     for id in dict.fromkeys(entity_id(claim, entities) for claim in claimed):
         if id not in known:
             faults.append(f"{where} lists {id}, which is not in the entity list.")
-        elif not _names(text, known[id]):
+        elif not _names(text, known[id], language):
             faults.append(f'{where} lists {id} but never uses its exact name, "{known[id].name}".')
     if leaked := known.keys() & re.findall(_ID, text):
         faults.append(f"{where} has the id {min(leaked)} in its prose; use the entity's name.")
     return faults
 
 
-def named_in(text: str, entities: Sequence[Entity]) -> list[str]:
-    return [entity.id for entity in filter(partial(_names, text), entities)]
+def named_in(text: str, entities: Sequence[Entity], language: str = ENGLISH) -> list[str]:
+    return [entity.id for entity in entities if _names(text, entity, language)]
 
 
-def _names(text: str, entity: Entity) -> bool:
+def _names(text: str, entity: Entity, language: str) -> bool:
+    name = re.escape(entity.name)
+    if primary(language) in _DECLINING:
+        stems = (word[: max(4, len(word) - 2)] for word in entity.name.split())
+        name = r"\w{0,4} ".join(map(re.escape, stems))
     # Only the left edge is a boundary, since plurals, possessives and unspaced scripts run on.
-    return (
-        re.search(rf"(?<![a-z]){re.escape(entity.name)}", " ".join(text.split()), re.IGNORECASE) is not None
-    )
+    return re.search(rf"(?<![a-z]){name}", " ".join(text.split()), re.IGNORECASE) is not None

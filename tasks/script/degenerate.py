@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ...schemas.replies import TimedText
 from ...schemas.times import parse_time
-from ...text.words import text_length
+from ...text.words import text_length, without_quotations
 
 # Fast talk reaches 25 letters a second.
 _MOST_LETTERS_PER_S = 50
@@ -30,7 +30,6 @@ _NO_MEDIUM = re.compile(
     | \bno\ puedo\ (?:ver|acceder|o[ií]r)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
 _CLOCK_ADVICE = "Write each entry's own times as MM:SS.s: 56 seconds is 00:56.0, never 0.56."
 
 
@@ -67,7 +66,7 @@ def sound_faults(sounds: Sequence[TimedText], duration_s: float) -> list[str]:
 
 def prose_faults(where: str, text: str) -> list[str]:
     """For a description. What it quotes, such as a sign, may say anything."""
-    if _NO_MEDIUM.search(_QUOTATION.sub("", text)):
+    if _NO_MEDIUM.search(without_quotations(text)):
         return [f"{where} speaks of missing media. Describe the media that is attached."]
     return [f"{where} repeats one phrase over and over."] if _loops(_letters(text)) else []
 

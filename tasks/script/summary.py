@@ -25,7 +25,9 @@ async def summarise(job: Job, script: Script) -> str:
             check=lambda reply: (
                 prose_faults("The summary", reply.text) if reply.text.strip() else ["The summary is empty."]
             ),
-            blemishes=lambda reply: anchoring_faults("The summary", reply.text, reply.entities, entities),
+            blemishes=lambda reply: anchoring_faults(
+                "The summary", reply.text, reply.entities, entities, job.language
+            ),
         )
         return prose(reply.text, entities)
 

@@ -65,7 +65,11 @@ async def _describe(job: Job, group: Sequence[list[Shot]], entities: Sequence[En
         ]
 
     def blemishes(reply: VisualsReply) -> list[str]:
-        found = [f for s in reply.shots for f in anchoring_faults(s.id, _whole_text(s), s.entities, entities)]
+        found = [
+            f
+            for s in reply.shots
+            for f in anchoring_faults(s.id, _whole_text(s), s.entities, entities, job.language)
+        ]
         timed = [(id_in(told.id), action) for told in reply.shots for action in told.actions]
         stray = [id for id, a in timed if id in wanted and not _placed(a, wanted[id], clip_starts_s[id])]
         # A few are kept without a time. Many mean that the model used another clock.
@@ -86,12 +90,18 @@ async def _describe(job: Job, group: Sequence[list[Shot]], entities: Sequence[En
     return [
         part
         for id, shot in wanted.items()
-        for part in _parts(shot, [s for s in reply.shots if id_in(s.id) == id], clip_starts_s[id], entities)
+        for part in _parts(
+            shot, [s for s in reply.shots if id_in(s.id) == id], clip_starts_s[id], entities, job.language
+        )
     ]
 
 
 def _parts(
-    shot: Shot, descriptions: Sequence[ShotDescription], clip_start_s: float, entities: Sequence[Entity]
+    shot: Shot,
+    descriptions: Sequence[ShotDescription],
+    clip_start_s: float,
+    entities: Sequence[Entity],
+    language: str,
 ) -> Iterator[Shot]:
     """The planned shot, described. A further description whose cut lies outside it joins the one before."""
     by_start = {shot.start_s: [descriptions[0]]}
@@ -115,7 +125,7 @@ def _parts(
         yield Shot(
             id="",
             text=text,
-            entity_ids=named_in(text, entities),
+            entity_ids=named_in(text, entities, language),
             after_cut=shot.after_cut or start_s > shot.start_s,
             actions=actions,
             **dict(span),

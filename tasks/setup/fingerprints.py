@@ -32,7 +32,7 @@ class Fingerprints:
 
 def fingerprint(settings: Settings) -> tuple[str, Setup]:
     """A hash of everything that can change a result, and the setup that is stored under it."""
-    unrelated = (*_UNRELATED_PROMPTS, *(() if settings.stream.recipes else ("stream/",)))
+    unrelated = (*_UNRELATED_PROMPTS, *(() if settings.stream.recipes else ("stream/", "languages/")))
     prompts = Prompts(settings.prompts.dir)
     versions = {name: short for name, short in prompts.versions.items() if not name.startswith(unrelated)}
     setup = Setup(

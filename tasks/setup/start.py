@@ -5,7 +5,9 @@ from pathlib import Path
 from ...models.catalog import backend_class, binding_for, default_backend
 from ...models.prices import check_prices
 from ...prompts.task_types import load_task_types
+from ...schemas.errors import UsageError
 from ...schemas.extensions import load_stage_extensions
+from ...schemas.languages import ENGLISH
 from ...schemas.settings import Settings
 from ...schemas.settings.load import changed, explicit
 from ...schemas.settings.models import Binding, Role
@@ -55,6 +57,16 @@ def require_usable(settings: Settings) -> None:
     if settings.until != "filter":
         for name in dict.fromkeys(binding.backend for binding in roles.values()):
             backend_class(name).require()
+    author = roles.get("write") or roles.get("see")
+    if (
+        settings.qa.language != ENGLISH
+        and author
+        and not (author.can.follows_prompts or settings.stream.labels_only)
+    ):
+        raise UsageError(
+            f"The local models write only English, so qa.language cannot be {settings.qa.language}. "
+            "Use --models gemini or --models openai."
+        )
     load_stage_extensions()
     weighted_tasks(load_task_types(settings.prompts.dir), settings.qa)
     if settings.stream.recipes:

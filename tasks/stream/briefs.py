@@ -4,12 +4,12 @@ import random
 from collections.abc import Iterator
 from itertools import cycle, islice, pairwise
 
-from ...prompts.stream_library import load_queries
+from ...prompts.phrases import dialogue_queries
 from ...schemas.digest import seeded
 from ...schemas.script import Span
 from ...schemas.settings import Settings
 from ...schemas.settings.stream import StreamSettings
-from ...schemas.streaming import Brief, Recipe, StreamTask
+from ...schemas.streaming import Brief, QueryLibrary, Recipe, StreamTask
 from ...schemas.timeline import Timeline
 from .responses import state_changes, told
 
@@ -17,7 +17,7 @@ SUBJECTS = ("Object", "Action", "Event")
 GROUP_LEVELS = (0, 1, 2, 2, 2)
 
 
-def plan(video_id: str, timeline: Timeline, recipe: Recipe, settings: Settings) -> list[Brief]:
+def plan(video_id: str, timeline: Timeline, recipe: Recipe, settings: Settings, language: str) -> list[Brief]:
     """The briefs are numbered from 1."""
     stream = settings.stream
     draws = seeded(stream.seed, video_id, recipe.name)
@@ -30,7 +30,7 @@ def plan(video_id: str, timeline: Timeline, recipe: Recipe, settings: Settings) 
     elif recipe.name == "rtv-bench":
         briefs = _groups(cycle(tasks), stream, draws)
     elif recipe.name == "videollm-online":
-        briefs = _responses(tasks, timeline, settings, draws)
+        briefs = _responses(tasks, timeline, dialogue_queries(language, settings.prompts.dir), stream, draws)
     else:
         briefs = _singles(islice(cycle(tasks), stream.per_video), recipe)
     return [brief.model_copy(update={"number": number}) for number, brief in enumerate(briefs, 1)]
@@ -97,18 +97,21 @@ def _groups(tasks: Iterator[StreamTask], stream: StreamSettings, draws: random.R
 
 
 def _responses(
-    tasks: list[StreamTask], timeline: Timeline, settings: Settings, draws: random.Random
+    tasks: list[StreamTask],
+    timeline: Timeline,
+    library: QueryLibrary,
+    stream: StreamSettings,
+    draws: random.Random,
 ) -> list[Brief]:
     """A few of the queries that labels cannot answer, each at every state change."""
-    library = load_queries(settings.prompts.dir).by_tense()
     unused = {
         tense: [query for group in groups if not group.steps for query in group.queries]
-        for tense, groups in library.items()
+        for tense, groups in library.by_tense().items()
     }
     briefs = []
-    for task in islice(cycle(tasks), settings.stream.written_templates):
+    for task in islice(cycle(tasks), stream.written_templates):
         if queries := unused.get(task.name):
             query = queries.pop(draws.randrange(len(queries)))
-            times_s = state_changes(timeline)[: settings.stream.written_changes]
+            times_s = state_changes(timeline)[: stream.written_changes]
             briefs += [Brief(task=task, question=query, query_s=time_s) for time_s in times_s]
     return briefs

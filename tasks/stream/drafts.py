@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any
 
 from ...schemas.digest import seeded
+from ...schemas.phrases import Phrases
 from ...schemas.questions import Distractor, Evidence, Item
 from ...schemas.settings.stream import StreamSettings
-from ...schemas.streaming import UNABLE, Brief, StreamDraft
+from ...schemas.streaming import Brief, StreamDraft
 from ...schemas.timeline import Happening, Timeline
 from ...text.choices import plain
 from ..check.rules import likeness
@@ -17,10 +18,13 @@ from ..script.anchoring import id_in, ids_in, without_ids
 
 
 class Drafting:
-    def __init__(self, video_id: str, recipe: str, timeline: Timeline, settings: StreamSettings) -> None:
+    def __init__(
+        self, video_id: str, recipe: str, timeline: Timeline, settings: StreamSettings, phrases: Phrases
+    ) -> None:
         self.video_id = video_id
         self.recipe = recipe
         self.settings = settings
+        self.phrases = phrases
         self.known = {event.id: event for event in timeline.events}
 
     def tidied(self, draft: StreamDraft) -> StreamDraft:
@@ -121,6 +125,7 @@ class Drafting:
             recipe=self.recipe,
             task=task.name,
             format=task.format,
+            language=self.phrases.language,
             question=brief.question or draft.question,
             answer=draft.answer,
             evidence=[cite(event) for event in cited],
@@ -132,7 +137,7 @@ class Drafting:
         if task.format == "open":
             return item.identified()
         wrong = [Distractor(text=text, kind="written") for text in draft.distractors]
-        abstain = [Distractor(text=UNABLE, kind="abstain")] if task.may_abstain else []
+        abstain = [Distractor(text=self.phrases.unable, kind="abstain")] if task.may_abstain else []
         return with_options(item, wrong + abstain, self.settings.seed)
 
     def _as_one_question(self, moments: list[Item]) -> list[Item]:
@@ -162,13 +167,13 @@ class Drafting:
         return sorted((self.known[id] for id in dict.fromkeys(ids)), key=lambda event: event.end_s)
 
 
-def as_unknowable(item: Item, seed: int) -> Item:
+def as_unknowable(item: Item, phrases: Phrases, seed: int) -> Item:
     """The question at its query time, when the answer that the video gives later is one more wrong option."""
     wrong = [*item.distractors, Distractor(text=item.answer, kind="not_yet_shown")]
-    so_far = Evidence(start_s=0, end_s=item.query_s or 0, modality="visual", text="Nothing so far shows it.")
+    so_far = Evidence(start_s=0, end_s=item.query_s or 0, modality="visual", text=phrases.not_shown)
     details = {**item.details, "unknowable": True, "revealed_s": item.response_s}
     asked = item.model_copy(
-        update={"answer": UNABLE, "evidence": [so_far], "response_s": None, "details": details}
+        update={"answer": phrases.unable, "evidence": [so_far], "response_s": None, "details": details}
     )
     return with_options(asked, wrong, seed)
 

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ...schemas.judging import View
+from ...schemas.languages import ENGLISH
 from ...schemas.questions import Distractor, Evidence, Item
 from ...schemas.script import Span
 from ...schemas.streaming import Located, LocatedReply
@@ -21,17 +22,15 @@ from .checking import checked, checked_by_code
 CONTEXT_S = 10  # Added on both sides of a coarse find.
 
 
-def labelled_items(video_id: str, timeline: Timeline, seed: int) -> list[Item]:
+def labelled_items(job: Job, timeline: Timeline) -> list[Item]:
     """Checked by code alone. One with no time is a draft that waits for a reviewer."""
-    items = [_item(video_id, n, asked, seed) for n, asked in enumerate(timeline.questions)]
+    items = [_item(job, n, asked) for n, asked in enumerate(timeline.questions)]
     return [checked_by_code(item) if item.evidence else item for item in items]
 
 
 async def judged_items(job: Job, timeline: Timeline) -> list[Item]:
     """As `labelled_items`, but all must fail blind, and missing times are looked for in the video."""
-    items = [
-        _item(job.video_id, n, asked, job.settings.stream.seed) for n, asked in enumerate(timeline.questions)
-    ]
+    items = [_item(job, n, asked) for n, asked in enumerate(timeline.questions)]
     untimed = [item for item in items if not item.evidence]
     video = Path(job.record.source.location)
     if untimed and video.is_absolute() and video.is_file():
@@ -50,9 +49,11 @@ async def judged_items(job: Job, timeline: Timeline) -> list[Item]:
     return await checked(job, timed, views, [distinct_options]) + waiting
 
 
-def _item(video_id: str, number: int, asked: LabelledQuestion, seed: int) -> Item:
+def _item(job: Job, number: int, asked: LabelledQuestion) -> Item:
+    """It stays in the language of the labels."""
     item = Item(
-        video_id=video_id,
+        video_id=job.video_id,
+        language=job.spoken_language or ENGLISH,
         recipe="ovo-bench",
         origin="labels",
         task=asked.task,
@@ -67,7 +68,7 @@ def _item(video_id: str, number: int, asked: LabelledQuestion, seed: int) -> Ite
     item = _timed(item, asked.spans) if asked.spans else item
     if not asked.spans:
         item.details["needs_times"] = True
-    return with_options(item, wrong, seed) if wrong else item.identified()
+    return with_options(item, wrong, job.settings.stream.seed) if wrong else item.identified()
 
 
 def _timed(item: Item, spans: Sequence[Span]) -> Item:

@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 from ...schemas.digest import seeded
+from ...schemas.phrases import Phrases
 from ...schemas.questions import Distractor, Evidence, Item
 from ...schemas.script import Span
 from ...schemas.settings.stream import StreamSettings
-from ...schemas.streaming import UNABLE
 from ...schemas.timeline import Happening, Timeline
 from ...text.words import content_words
 from ..qa.options import with_options
@@ -22,10 +22,11 @@ MAX_REPETITIONS = 30
 
 
 class Probes:
-    def __init__(self, video_id: str, timeline: Timeline, settings: StreamSettings) -> None:
+    def __init__(self, video_id: str, timeline: Timeline, settings: StreamSettings, phrases: Phrases) -> None:
         self.video_id = video_id
         self.timeline = timeline
         self.settings = settings
+        self.phrases = phrases
         self.labels = timeline.of_kind("step", "action")
 
     def all(self) -> list[Item]:
@@ -50,7 +51,9 @@ class Probes:
             return
         alike = self._alike(label)
         inset_s = max(MARGIN_S, label.duration_s / 3)
-        question = f'Is this {label.kind} under way right now: "{phrase(label.text)}"?'
+        phrases = self.phrases
+        wording = phrases.step_under_way if label.kind == "step" else phrases.action_under_way
+        question = wording.format(label=phrase(label.text))
         times_s = (label.start_s - 2 * MARGIN_S, label.start_s + inset_s, label.end_s - inset_s)
         for time_s in dict.fromkeys(round(t, 2) for t in (*times_s, label.end_s + 2 * MARGIN_S)):
             under_way = label.start_s < time_s < label.end_s
@@ -61,15 +64,17 @@ class Probes:
             if under_way:
                 proof = _seen(label.start_s, time_s, label.text)
             else:
-                proof = _seen(max(0, time_s - MARGIN_S), time_s, f"Not under way: {label.text}")
+                proof = _seen(
+                    max(0, time_s - MARGIN_S), time_s, phrases.not_under_way.format(label=label.text)
+                )
             yield self._item(
                 "step_recognition",
                 question,
-                "Yes" if under_way else "No",
+                phrases.yes if under_way else phrases.no,
                 time_s,
                 [proof],
                 {"group": "steps", "step": label.text, "keep_order": True},
-                options=["Yes", "No"],
+                options=[phrases.yes, phrases.no],
             )
 
     def _repetition_count(self, same: list[Happening]) -> Iterator[Item]:
@@ -84,8 +89,9 @@ class Probes:
             time_s = round(min(end_s + MARGIN_S, (end_s + next_s) / 2) if count else next_s - 2 * MARGIN_S, 2)
             time_s = min(time_s, self.timeline.duration_s)
             if end_s <= time_s < next_s and 0 < time_s <= sure_until_s:
-                proofs = [cite(label) for label in same[:count]] or [_seen(0, time_s, f"Not yet: {activity}")]
-                question = f'How many times has this been done so far: "{activity}"?'
+                not_yet = _seen(0, time_s, self.phrases.not_yet.format(label=activity))
+                proofs = [cite(label) for label in same[:count]] or [not_yet]
+                question = self.phrases.how_often.format(label=activity)
                 details = {"group": f"count {activity}", "activity": activity}
                 yield self._item("repetition_count", question, str(count), time_s, proofs, details)
 
@@ -103,8 +109,8 @@ class Probes:
         if not others:
             return
         wrong = seeded(self.settings.seed, self.video_id, n).sample(others, min(2, len(others)))
-        question = f'Which step came right after "{phrase(step.text)}"?'
-        options = [phrase(following.text), *wrong, UNABLE]
+        question = self.phrases.step_after.format(label=phrase(step.text))
+        options = [phrase(following.text), *wrong, self.phrases.unable]
         proofs = [cite(step), cite(following)]
         yield self._choice("action_sequence", question, options, following.end_s, proofs, {})
         if following.start_s - step.end_s >= MARGIN_S:
@@ -150,6 +156,7 @@ class Probes:
             recipe="ovo-bench",
             origin="labels",
             task=task,
+            language=self.phrases.language,
             format="mcq" if options else "open",
             question=question,
             answer=answer,

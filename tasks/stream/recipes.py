@@ -2,7 +2,9 @@
 
 import asyncio
 
-from ...prompts.stream_library import load_queries, load_recipe
+from ...prompts.phrases import dialogue_queries, load_phrases, untranslated
+from ...prompts.stream_library import load_recipe
+from ...schemas.languages import ENGLISH
 from ...schemas.questions import Item, QuestionSet
 from ...schemas.script import Script
 from ...schemas.stream_summary import Made
@@ -11,7 +13,7 @@ from ...store import paths
 from ..job import Job, together
 from .captions import caption_frames
 from .checking import checked_by_code
-from .definitions import has_writer, refusal, require_writer
+from .definitions import LABEL_RECIPES, has_writer, refusal, require_writer
 from .labelled import judged_items, labelled_items
 from .probes import Probes
 from .responses import label_dialogues
@@ -29,6 +31,10 @@ async def make(job: Job, source: Script | Labels) -> Made:
     require_writer(job.settings)
     recipes, writes = job.settings.stream.recipes, has_writer(job.settings)
     plain = Timeline.of(source) if isinstance(source, Script) else source.timeline()
+    if isinstance(source, Script):
+        job.spoken_language = source.language
+    elif job.settings.qa.language != ENGLISH:
+        job.spoken_language = await job.runtime.on_cpu(_language_of, plain)
     timelines = dict.fromkeys(recipes, plain)
     if isinstance(source, Script) and (
         finer := [name for name in recipes if writes and wants_frames(job, name)]
@@ -53,16 +59,19 @@ async def make(job: Job, source: Script | Labels) -> Made:
 
 async def _recipe(job: Job, name: str, timeline: Timeline, made: Made) -> list[Item]:
     settings, writes = job.settings, has_writer(job.settings)
-    refused = refusal(name, timeline)
+    refused, phrases = refusal(name, timeline), load_phrases(job.language, settings.prompts.dir)
+    if name in LABEL_RECIPES and not phrases.is_translated:  # Code words much of these two.
+        made.refusals[name] = untranslated(job.language)
+        return []
     items: list[Item] = []
     if name == "ovo-bench":
-        items += map(checked_by_code, Probes(job.video_id, timeline, settings.stream).all())
+        items += map(checked_by_code, Probes(job.video_id, timeline, settings.stream, phrases).all())
         if writes:
             items += await judged_items(job, timeline)
         else:
-            items += labelled_items(job.video_id, timeline, settings.stream.seed)
+            items += labelled_items(job, timeline)
     if name == "videollm-online" and not refused:
-        dialogues = label_dialogues(timeline, load_queries(settings.prompts.dir))
+        dialogues = label_dialogues(timeline, dialogue_queries(job.language, settings.prompts.dir), phrases)
         await job.save(paths.DIALOGUES, dialogues)
         made.responses = sum(len(track.responses) for track in dialogues.tracks)
         made.narrated = sum(map(len, dialogues.narrations.values()))
@@ -72,6 +81,13 @@ async def _recipe(job: Job, name: str, timeline: Timeline, made: Made) -> list[I
         lacking = "the writer found nothing to ask" if writes else "without labelled steps it takes a writer"
         made.refusals[name] = refused or lacking
     return items
+
+
+def _language_of(labels: Timeline) -> str | None:
+    from ..filter.speech import detected_language  # Its profiles load slowly.
+
+    texts = [*(event.text for event in labels.events), *(asked.question for asked in labels.questions)]
+    return detected_language(". ".join(dict.fromkeys(texts)))
 
 
 def wants_frames(job: Job, recipe: str) -> bool:

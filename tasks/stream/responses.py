@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from ...schemas.phrases import Phrases
 from ...schemas.streaming import Dialogues, Narrated, QueryGroup, QueryLibrary, Track
 from ...schemas.timeline import Happening, Timeline
 from .privacy import private_detail
@@ -20,7 +21,7 @@ _ACTS_AGAIN = re.compile(
 _SOMEONE_ELSE = re.compile(r"\b(?:man|woman|lady|person|boy|girl|child|baby|[B-Z])\b")
 
 
-def label_dialogues(timeline: Timeline, library: QueryLibrary) -> Dialogues:
+def label_dialogues(timeline: Timeline, library: QueryLibrary, phrases: Phrases) -> Dialogues:
     """What names a private detail is left out of the narration, and ends a dialogue."""
     narrations: defaultdict[str, list[Narrated]] = defaultdict(list)
     for event in sorted(told(timeline), key=lambda event: event.end_s):
@@ -35,7 +36,7 @@ def label_dialogues(timeline: Timeline, library: QueryLibrary) -> Dialogues:
         duration_s=timeline.duration_s,
         changes_s=state_changes(timeline),
         tracks=[
-            Track(tense=tense, queries=group.queries, responses=_responses(group, states))
+            Track(tense=tense, queries=group.queries, responses=_responses(group, states, phrases))
             for tense, groups in library.by_tense().items()
             for group in groups
             if group.steps and states
@@ -95,7 +96,7 @@ def _states(steps: list[Happening]) -> list[tuple[float, dict[str, list[Happenin
 
 
 def _responses(
-    group: QueryGroup, states: list[tuple[float, dict[str, list[Happening]]]]
+    group: QueryGroup, states: list[tuple[float, dict[str, list[Happening]]]], phrases: Phrases
 ) -> list[tuple[float, str | None]]:
     """One wherever the steps that the query is about have changed."""
     responses: list[tuple[float, str | None]] = []
@@ -106,24 +107,25 @@ def _responses(
         # Until something has been seen, a prediction would be pure invention.
         blind = group.steps == "upcoming" and not (state["done"] or state["current"])
         if not blind and (ids := [step.id for step in meant]) != before:
-            text = _worded(group, meant)
+            text = _worded(group, meant, phrases)
             responses.append((time_s, None if private_detail(text) else text))
             before = ids
     return responses
 
 
-def _worded(group: QueryGroup, steps: list[Happening]) -> str:
+def _worded(group: QueryGroup, steps: list[Happening], phrases: Phrases) -> str:
     if not steps:
         return group.none
     looks_back = group.steps == "done"
     names = [phrase(s.text) for s in (steps[-MAX_STEPS_LISTED:] if looks_back else steps[:MAX_STEPS_LISTED])]
     if more := len(steps) - len(names):
-        names = [f"{more} earlier", *names] if looks_back else [*names, f"{more} more"]
-    listed = ("; " if group.steps == "current" else "; then ").join(names)
+        rest = (phrases.earlier_steps if looks_back else phrases.more_steps).format(count=more)
+        names = [rest, *names] if looks_back else [*names, rest]
+    listed = (phrases.also if group.steps == "current" else phrases.then).join(names)
     return group.some.format(steps=listed, count=len(steps), seconds=max(1, round(steps[0].duration_s)))
 
 
 def phrase(label: str) -> str:
     """A label as part of a sentence."""
-    label = label.rstrip(". ") or label
+    label = label.rstrip(".。। ") or label
     return label[0].lower() + label[1:] if label[1:2].islower() else label

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ...prompts.phrases import load_phrases
 from ...schemas.questions import Item
 from ...schemas.streaming import Brief, Recipe, StreamDraft, StreamDraftsReply
 from ...schemas.timeline import Timeline
@@ -24,12 +25,13 @@ class Writer:
         self.job = job
         self.timeline = timeline
         self.recipe = recipe
-        self.drafting = Drafting(job.video_id, recipe.name, timeline, job.settings.stream)
+        self.phrases = load_phrases(job.language, job.settings.prompts.dir)
+        self.drafting = Drafting(job.video_id, recipe.name, timeline, job.settings.stream, self.phrases)
         self.latest: dict[int, Item] = {}  # By the brief's number.
 
     async def write(self) -> list[Item]:
         """All items, rejected ones included."""
-        briefs = plan(self.job.video_id, self.timeline, self.recipe, self.job.settings)
+        briefs = plan(self.job.video_id, self.timeline, self.recipe, self.job.settings, self.job.language)
         await self._round(briefs)
         replaced: list[Item] = []
         for _ in range(self.job.settings.checks.repair_rounds):
@@ -40,7 +42,7 @@ class Writer:
             replaced += [item for n, item in failed.items() if item.id != self.latest[n].id]
         for brief in briefs:
             if brief.task.timing == "unknowable" and (item := self._accepted(brief.number)):
-                asked = as_unknowable(item, self.job.settings.stream.seed)
+                asked = as_unknowable(item, self.phrases, self.job.settings.stream.seed)
                 asked.checks = [no_peeking(asked) if v.check == "no_peeking" else v for v in item.checks]
                 self.latest[brief.number] = asked
         return replaced + _whole_groups([self.latest[number] for number in sorted(self.latest)])

@@ -234,6 +234,23 @@ def test_the_player_stops_at_the_query_time(page, workspace, serve, film):
     assert [entry.query_s for entry in exported(workspace)[0].values()] == [25]
 
 
+def test_text_runs_in_the_direction_of_its_language(page, workspace, serve, film):
+    asked = {"question": "“Sorry” قالها الخباز، فماذا كان يحمل؟", "language": "ar"}
+    order = {"options": ["(1) → (2)", "(2) → (1)"], "events": ["يسعل", "يبتسم"], "language": "ar"}
+    items = [make_item("bakery", options=["جرة زرقاء", "ملعقة"], **asked), make_item("bakery", 1, **order)]
+    add_video(workspace, "bakery", items, file=film)
+    script = make_script()
+    script.shots[0].text = "يعجن الخباز العجين."
+    workspace.write("videos/bakery/script.json", script)
+    start(page, serve())
+    for selector in (".question", ".options li", ".script .shot span"):
+        expect(page.locator(selector).first).to_have_css("direction", "rtl")
+    expect(page.locator(".question")).to_have_attribute("lang", "ar")
+    expect(page.locator(".script .speech span").first).to_have_css("direction", "ltr")
+    press(page, "ArrowRight")
+    expect(page.locator(".options li").first).to_have_css("direction", "ltr")
+
+
 def test_signing_in_with_the_token(page, workspace, serve, film, monkeypatch):
     monkeypatch.setenv(TOKEN_VARIABLE, "a-token-for-this-test")
     add_video(workspace, "bakery", file=film)

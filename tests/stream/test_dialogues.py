@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from cluereel.corpus.dialogues import sample_dialogues
 from cluereel.corpus.exporters import export
+from cluereel.prompts.phrases import load_phrases
 from cluereel.prompts.stream_library import load_queries
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.streaming import Dialogues, Track
@@ -58,7 +59,9 @@ def test_a_dialogue_ends_where_a_response_is_missing():
 
 
 def test_samples_follow_the_seed():
-    dialogues = label_dialogues(steps((5, 10, "cut bread"), (20, 30, "toast it")), load_queries())
+    dialogues = label_dialogues(
+        steps((5, 10, "cut bread"), (20, 30, "toast it")), load_queries(), load_phrases()
+    )
     first, more, other = (
         list(sample_dialogues(dialogues, "v", n, seed)) for n, seed in [(30, 0), (60, 0), (30, 1)]
     )
@@ -67,7 +70,9 @@ def test_samples_follow_the_seed():
 
 
 def test_responses_are_made_at_each_change_of_their_state():
-    dialogues = label_dialogues(steps((5, 10, "Cut bread."), (20, 30, "toast it")), load_queries())
+    dialogues = label_dialogues(
+        steps((5, 10, "Cut bread."), (20, 30, "toast it")), load_queries(), load_phrases()
+    )
     responses = {track.queries[0]: track.responses for track in dialogues.tracks}
     assert responses["What have I done so far?"] == [
         (0, "Nothing is complete so far."),

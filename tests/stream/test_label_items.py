@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
+from cluereel.prompts.phrases import load_phrases
 from cluereel.schemas.settings.stream import StreamSettings
 from cluereel.tasks.stream.probes import Probes
 from tests.shared import shared
@@ -82,7 +83,7 @@ async def test_answers_follow_from_the_real_labels(tmp_path, format, relative, r
 
 
 def counts(timeline):
-    items = Probes("v", timeline, StreamSettings()).all()
+    items = Probes("v", timeline, StreamSettings(), load_phrases()).all()
     return [(item.query_s, item.answer) for item in items if item.task == "repetition_count"]
 
 

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cluereel.prompts.loader import Prompts
+from cluereel.prompts.phrases import load_phrases
 from cluereel.prompts.stream_library import load_recipe
 from cluereel.schemas.questions import Evidence, Item
 from cluereel.schemas.script import Entity, Line, Script, Shot, Sound
@@ -96,7 +97,7 @@ def test_evidence_must_end_by_the_time_the_answer_is_due(query_s, response_s, ou
     ],
 )
 def test_a_draft_must_keep_its_timing(task, cites, asked_after, outcome, fault):
-    drafting = Drafting("v", "ovo-bench", Timeline.of(make_script()), StreamSettings())
+    drafting = Drafting("v", "ovo-bench", Timeline.of(make_script()), StreamSettings(), load_phrases())
     words = {
         "question": "q",
         "answer": "a",
@@ -126,7 +127,7 @@ def test_private_details(text, found):
 
 
 def test_a_changing_question_takes_no_rewording_of_an_answer_as_its_wrong_option():
-    drafting = Drafting("v", "rtv-bench", Timeline.of(make_script()), StreamSettings())
+    drafting = Drafting("v", "rtv-bench", Timeline.of(make_script()), StreamSettings(), load_phrases())
     task = load_recipe("rtv-bench").tasks["visual_perception"]
     answers, wrong = ["A blue jar", "A spoon", "A tray"], ["The spoon", "The tray", "A whisk"]
     same = {"asked_after": "", "outcome": [], "question": "q", "refers_back": False, "link": None}
