@@ -96,9 +96,16 @@ def _language_shares(text: str, wanted: str) -> dict[str, float]:
         except LangDetectException:
             continue  # Only digits and signs.
         for guess in guesses:
-            weights[guess.lang[:2]] += guess.prob * len(passage)
+            weights[_by_script(guess.lang[:2], passage)] += guess.prob * len(passage)
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)
     return {language: round(weights[language] / sum(weights.values()), 2) for language in ranked}
+
+
+def _by_script(guess: str, passage: str) -> str:
+    """langdetect often takes Chinese for Korean, which is not written without Hangul."""
+    if guess != "ko" or re.search("[가-힣]", passage):
+        return guess
+    return "ja" if re.search("[\u3040-\u30ff]", passage) else "zh"
 
 
 @cache

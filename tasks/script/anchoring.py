@@ -72,7 +72,7 @@ def named_in(text: str, entities: Sequence[Entity], language: str = ENGLISH) -> 
 def _names(text: str, entity: Entity, language: str) -> bool:
     name = re.escape(entity.name)
     if primary(language) in _DECLINING:
-        stems = (word[: max(4, len(word) - 2)] for word in entity.name.split())
+        stems = (word[: max(3, len(word) - 2)] for word in entity.name.split())
         name = r"\w{0,4} ".join(map(re.escape, stems))
     # Only the left edge is a boundary, since plurals, possessives and unspaced scripts run on.
     return re.search(rf"(?<![a-z]){name}", " ".join(text.split()), re.IGNORECASE) is not None

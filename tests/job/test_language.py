@@ -21,6 +21,7 @@ from cluereel.schemas.settings.qa import QaSettings
 from cluereel.schemas.writing import Brief, Family
 from cluereel.store.workspace import Workspace
 from cluereel.tasks.check.rules import all_rules
+from cluereel.tasks.filter.speech import detected_language
 from cluereel.tasks.qa.families import items_of, tidied
 from cluereel.tasks.qa.timing import occurrences
 from cluereel.tasks.script.anchoring import ids_in, named_in
@@ -70,6 +71,11 @@ def test_a_language_is_named_as_people_name_it():
             language(text)
     source = QaSettings(language="source")
     assert [*map(source.language_for, ("ja", "en-us", None, "?"))] == ["ja", "en", "en", "en"]
+
+
+def test_chinese_is_not_taken_for_korean():
+    assert detected_language("把水烧开。把茶叶放进壶里，往杯子里倒茶，擦干桌面") == "zh"
+    assert detected_language("물을 끓이고 찻잎을 주전자에 넣은 다음 잔에 따른다") == "ko"
 
 
 def test_local_models_are_not_asked_for_another_language():
