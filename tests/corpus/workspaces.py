@@ -56,11 +56,12 @@ def add_video(workspace, video_id, items=(), streaming=(), file=None, **fields):
     record = make_record(video_id, **({"state": "done", "split": "train", "measurements": measured} | fields))
     record.source.location = str(file or record.source.location)
     record.funnel, record.streaming_funnel = (QuestionSet(items=list(i)).funnel() for i in (items, streaming))
-    workspace.save_record(record)
+
     workspace.write(f"videos/{video_id}/script.json", make_script(video_id))
     workspace.write(f"videos/{video_id}/questions.json", QuestionSet(items=list(items)))
     if streaming:
         workspace.write(f"videos/{video_id}/streaming.json", QuestionSet(items=list(streaming)))
+    workspace.save_record(record)
     return record
 
 
