@@ -3,7 +3,7 @@
 Heavy libraries load only in the call that needs them.
 """
 
-from .data import doctor, estimate, export, import_annotations, probe, status
+from .data import doctor, estimate, export, import_annotations, probe, settings, status
 from .runs import collect, pilot, recheck, resume, run, stream
 from .scoring import audit, evaluate
 
@@ -20,6 +20,7 @@ __all__ = [
     "recheck",
     "resume",
     "run",
+    "settings",
     "status",
     "stream",
 ]

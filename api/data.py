@@ -1,9 +1,10 @@
 """The commands that start no flow."""
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -34,6 +35,18 @@ def status(workspace: Location = "./workspace") -> "Status":
     from ..corpus.status import read_status
 
     return read_status(Workspace.open(workspace))
+
+
+def settings(
+    workspace: Location = "./workspace", settings: SettingsLike = None, *, reset: Sequence[str] = ()
+) -> dict[str, Any]:
+    """What the workspace remembers, after `reset` has gone back to the defaults and `settings` is added.
+
+    `reset` names settings or whole sections. No video is run, and finished ones stay as they are.
+    """
+    from ..tasks.setup.start import change_remembered
+
+    return change_remembered(workspace, as_settings(settings), as_texts(reset))
 
 
 def export(
@@ -93,12 +106,12 @@ def doctor(
     """Check the set-up. `live` also sends one tiny video through every role, for a few cents."""
     from ..flows.engine.server import run_plainly
     from ..tasks.doctor.offline import check_setup
-    from ..tasks.setup.start import with_models
+    from ..tasks.setup.start import resolved
 
     found = Diagnosis(checks=check_setup(str(workspace), given := as_settings(settings)))
     if live and all(verdict.outcome == "pass" for verdict in found.checks if verdict.check != "ocr"):
         from ..tasks.doctor.live import check_roles
 
-        roles, found.cost_usd = run_plainly(check_roles(with_models(Workspace(workspace), given)))
+        roles, found.cost_usd = run_plainly(check_roles(resolved(Workspace(workspace), given)))
         found.checks += roles
     return found

@@ -1,7 +1,8 @@
 """The commands that work through videos. Wrong usage raises UsageError; a bad video is only reported."""
 
+import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,9 @@ from .arguments import Location, SettingsLike, Sources, absolute, as_settings, a
 if TYPE_CHECKING:
     from ..tasks.setup.work import Work
 
+OnChange = Callable[[str], object]
+logger = logging.getLogger(__name__)
+
 
 def run(
     sources: Sources,
@@ -28,24 +32,27 @@ def run(
     *,
     redo: bool = False,
     on_progress: OnProgress | None = None,
+    on_change: OnChange = logger.warning,
 ) -> RunSummary:
-    """Turn videos into scripts and checked questions. With `redo`, finished videos are run again too."""
+    """Turn videos into scripts and checked questions. With `redo`, finished videos are run again too.
+
+    Before finished videos are made anew, `on_change` is told how many they are and what it will cost.
+    """
     from ..tasks.collect.sources.resolve import resolve_sources
-    from ..tasks.setup.fingerprints import fingerprints
+    from ..tasks.estimate.changes import announced
+    from ..tasks.setup.planning import Planner
     from ..tasks.setup.start import prepare_run
     from ..tasks.setup.work import PipelineWork
 
-    opened, resolved = prepare_run(workspace, as_settings(settings))
-    names, found = (
-        fingerprints(opened, resolved, register=True),
-        resolve_sources(as_texts(sources), opened, resolved),
-    )
+    opened, resolved = prepare_run(workspace, given := as_settings(settings))
+    planner = Planner(opened, given, redo=redo)
+    found = iter(announced(opened, planner, resolve_sources(as_texts(sources), opened, resolved), on_change))
     seen: list[Source] = []
 
     def videos() -> Iterable[PipelineWork]:
         for source in found:
             seen.append(source)
-            yield PipelineWork(source, resolved, names, redo=redo)
+            yield PipelineWork(source, resolved, planner)
 
     return _if_all_settled(opened, videos(), on_progress) or run_flow(
         "run:run_videos",
@@ -53,7 +60,7 @@ def run(
         chain(seen, found),
         sources=_as_parameter(sources, opened),
         workspace=opened.location,
-        settings=explicit(resolved),
+        settings=explicit(given),
         redo=redo,
     )
 
@@ -108,9 +115,9 @@ def collect(
     """Search, filter and run until `collect.target` or `collect.target_questions` is met."""
     from ..tasks.setup.start import prepare_run
 
-    opened, resolved = prepare_run(workspace, as_settings(settings))
+    opened, _ = prepare_run(workspace, given := as_settings(settings))
     return run_flow(
-        "collect:collect_videos", on_progress, workspace=opened.location, settings=explicit(resolved)
+        "collect:collect_videos", on_progress, workspace=opened.location, settings=explicit(given)
     )
 
 
@@ -120,20 +127,23 @@ def stream(
     *,
     redo: bool = False,
     on_progress: OnProgress | None = None,
+    on_change: OnChange = logger.warning,
 ) -> StreamSummary:
     """Make `stream.recipes` from the workspace's scripts and imported labels."""
     from ..flows.engine.scheduler import Scheduler
+    from ..tasks.estimate.changes import announce
     from ..tasks.setup.stream_pass import StreamPass, prepare_stream
     from ..tasks.stream.definitions import has_writer
 
-    opened, resolved = prepare_stream(workspace, as_settings(settings))
-    work = StreamPass(opened, resolved)
+    opened, resolved = prepare_stream(workspace, given := as_settings(settings))
+    work = StreamPass(opened, given, redo=redo)
+    announce(opened, resolved, work.plans(), on_change)
     if has_writer(resolved) and next(work.videos(), None):
         return run_flow(
             "stream:stream_videos",
             on_progress,
             workspace=opened.location,
-            settings=explicit(resolved),
+            settings=explicit(given),
             redo=redo,
         )
     # A video's labels take less time than its Prefect task would.

@@ -44,6 +44,13 @@ def workspace_flag(workspace: str) -> str:
     return "" if workspace == "./workspace" else f" -w {shlex.quote(workspace)}"
 
 
+def as_typed(value: Any) -> str:
+    """A setting's value as `--set` takes it."""
+    if isinstance(value, list):
+        return ",".join(map(str, value))
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
 def table(rows: list[list[Any]], indent: str = "  ") -> str:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

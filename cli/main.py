@@ -13,6 +13,7 @@ COMMANDS = {
     "resume": ("resume", "Finish what is pending, paused or failed."),
     "recheck": ("recheck", "Put stored questions through today's gate."),
     "status": ("status", "Show the funnel, failures and cost."),
+    "settings": ("settings", "Show or change what the workspace remembers."),
     "estimate": ("estimate", "Predict requests, tokens, dollars and hours."),
     "probe": ("probe", "Measure and judge video files without a model."),
     "pilot": ("pilot", "Compare settings on a small sample."),

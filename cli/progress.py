@@ -12,22 +12,35 @@ from ..flows.engine.progress import OnProgress
 from ..schemas.settings import Settings
 from ..schemas.summary import RunSummary, VideoOutcome
 from ..store import paths
-from .common import Invocation, printable, workspace_flag
+from .common import Invocation, as_typed, printable, workspace_flag
 
 MOST_LISTED = 10
 LOG_LINE_EVERY_S = 30
 
 
-def announce_models(call: Invocation) -> None:
-    from ..models.prices import check_prices
-    from ..store.workspace import Workspace
-    from ..tasks.setup.start import roles_used, with_models
+def announce(line: str) -> None:
+    click.echo(printable(line))
 
-    settings = with_models(Workspace(call.workspace), call.settings)
+
+def announce_models(call: Invocation) -> None:
+    """And the other settings that the command takes from the workspace."""
+    from ..models.prices import check_prices
+    from ..schemas.settings.load import all_values, explicit
+    from ..store.workspace import Workspace
+    from ..tasks.setup.start import resolved, roles_used
+
+    settings = resolved(Workspace(call.workspace), call.settings)
     roles = ", ".join(f"{role}: {binding.name}" for role, binding in roles_used(settings).items())
     click.echo(printable(f"Models: {settings.models.preset} ({roles})"))
     for note in check_prices(settings, roles_used(settings)):
-        click.echo(printable(note))
+        announce(note)
+    given, defaults = explicit(call.settings), all_values(Settings())
+    if taken := [
+        f"{name}={as_typed(value)}"
+        for name, value in explicit(settings).items()
+        if name not in given and not name.startswith("models.") and value != defaults.get(name)
+    ]:
+        announce(f"Remembered: {', '.join(taken)}. `cluereel settings` changes them.")
 
 
 @contextmanager
@@ -86,7 +99,12 @@ def describe_videos(videos: Sequence[VideoOutcome], workspace: str, advice: str 
         count = sum(video.unchecked for video in unchecked)
         yield f"{count} questions could not be checked, and are held back."
         yield from (f"  {_name(video)}: {why}" for video in unchecked[:MOST_LISTED] for why in video.reasons)
-    if states["failed"] or states["pending"] or unchecked:
+    if updating := [
+        video for video in videos if video.state == "done" and video.cause and not video.unchecked
+    ]:
+        why = " ".join(updating[0].reasons)
+        yield f"{len(updating)} finished videos keep their results until they are made anew. {why}".strip()
+    if states["failed"] or states["pending"] or unchecked or updating:
         yield f"To go on: {advice or f'cluereel resume{workspace_flag(workspace)}'}"
 
 
@@ -123,9 +141,9 @@ def _composer_limits(workspace: str, given: Settings) -> Iterator[str]:
     from ..prompts.task_types import load_task_types
     from ..store.workspace import Workspace
     from ..tasks.qa.compose import COMPOSED_TASKS
-    from ..tasks.setup.start import roles_used, with_models
+    from ..tasks.setup.start import resolved, roles_used
 
-    settings = with_models(Workspace(workspace), given)
+    settings = resolved(Workspace(workspace), given)
     if settings.until != "qa" or roles_used(settings)["write"].can.follows_prompts:
         return
     left_out = [name for name in load_task_types(settings.prompts.dir) if name not in COMPOSED_TASKS]

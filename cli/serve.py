@@ -36,7 +36,7 @@ def command(
     announce_models(call)
     zone = _zone(timezone)
     workspace, settings = prepare_run(call.workspace, call.settings)
-    plan = Plan(workspace.location, settings, None if cron.lower() == "none" else cron, zone, name)
+    plan = Plan(workspace.location, call.settings, None if cron.lower() == "none" else cron, zone, name)
     when = f"at '{cron}' ({zone})" if plan.cron else "on demand"
     headline = f"Collecting {when} into {plan.workspace}, for at most ${settings.spend.budget_usd:g} a run."
 

@@ -59,22 +59,28 @@ def command(call: Invocation, sources: tuple[str, ...], redo: bool) -> int:
     """
     from .. import api
     from ..schemas.errors import UsageError
+    from ..store.workspace import Workspace
+    from ..tasks.setup.start import resolved
     from ..tasks.setup.stream_pass import with_recipes
     from ..tasks.stream.definitions import has_writer
-    from .progress import announce_models, finish, progress_bar
+    from .progress import announce, announce_models, finish, progress_bar
 
     call.settings = with_recipes(call.workspace, call.settings)
-    if sources or has_writer(call.settings):
+    if sources or has_writer(resolved(Workspace(call.workspace), call.settings)):
         announce_models(call)
     else:
         click.echo("Models: none. Without a writer, only what follows from labels is made.")
     if sources:
         with progress_bar() as on_progress:
-            ran = api.run(sources, call.workspace, call.settings, redo=redo, on_progress=on_progress)
+            ran = api.run(
+                sources, call.workspace, call.settings, redo=redo, on_progress=on_progress, on_change=announce
+            )
         return finish(call, ran)
 
     with progress_bar() as on_progress:
-        summary = api.stream(call.workspace, call.settings, redo=redo, on_progress=on_progress)
+        summary = api.stream(
+            call.workspace, call.settings, redo=redo, on_progress=on_progress, on_change=announce
+        )
     if not (summary.videos or summary.failed or summary.paused):
         raise UsageError("The workspace has no script and no labels. Name a video, or use `cluereel import`.")
     refusals = [recipe.refusals for recipe in summary.recipes.values()]

@@ -10,6 +10,7 @@ from ..schemas.questions import Funnel
 from ..schemas.summary import VideoOutcome
 from ..schemas.video import VideoRecord
 from ..store.ledger import totals
+from ..store.results import LOST, all_lost_files, describe_loss
 from ..store.workspace import Workspace
 
 
@@ -31,7 +32,12 @@ class Status(BaseModel):
 def read_status(workspace: Workspace, records: list[VideoRecord] | None = None) -> Status:
     videos, funnels, streaming_funnels = [], [], []
     imported = 0
-    for record in workspace.records() if records is None else records:
+    records = list(workspace.records()) if records is None else records
+    lost = all_lost_files(workspace, records)
+    for record in records:
+        if record.id in lost:
+            loss = {"state": "failed", "cause": LOST, "message": describe_loss(lost[record.id])}
+            record = record.model_copy(update=loss)
         if record.state == "done":
             funnels.append(record.funnel)
             streaming_funnels.append(record.streaming_funnel)

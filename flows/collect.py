@@ -9,6 +9,7 @@ from prefect import State, flow, get_run_logger
 from ..schemas.collection import CollectSummary
 from ..schemas.settings.load import changed, load_settings
 from ..tasks.collect.search.discovery import Discovery
+from ..tasks.setup.planning import Planner
 from ..tasks.setup.start import prepare_run
 from .engine.flow_run import concluded, this_attempt
 from .run import run_sources
@@ -45,7 +46,9 @@ async def collect_videos(
     given = changed(given, {name: value for name, value in form.items() if value is not None})
     opened, resolved = prepare_run(workspace, given)
     discovery = await asyncio.to_thread(Discovery, opened, resolved, (await this_attempt()).flow_run)
-    run = await run_sources(opened, resolved, discovery.sources(), on_finished=discovery.finished)
+    run = await run_sources(
+        opened, Planner(opened, given), discovery.sources(), on_finished=discovery.finished
+    )
     summary = await asyncio.to_thread(discovery.summary, run)
     search = summary.search
     get_run_logger().info("%d searches, %d new keywords.", search.searches, len(search.learnt_keywords))

@@ -12,7 +12,7 @@ from ..store.workspace import Workspace
 from ..tasks.job import Job
 from ..tasks.recheck import recheck_video
 from ..tasks.setup.resuming import to_recheck
-from ..tasks.setup.start import with_models
+from ..tasks.setup.start import resolved
 from .engine.flow_run import concluded, schedule
 from .engine.stage import stage
 
@@ -33,5 +33,5 @@ async def recheck_videos(
     async def perform(job: Job) -> Funnel:
         return await stage(job, "checks", partial(recheck_video, job))
 
-    run = await schedule(opened, with_models(opened, given), to_recheck(opened, given, ids or ()), perform)
+    run = await schedule(opened, resolved(opened, given), to_recheck(opened, given, ids or ()), perform)
     return concluded(run, run)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterable, Iterable, Mapping, Sequence
 from typing import Any
 
-from prefect import State, flow
+from prefect import State, flow, get_run_logger
 
 from ..schemas.errors import Rejected
 from ..schemas.settings import Settings
@@ -16,14 +16,16 @@ from ..store.source_lists import unpacked
 from ..store.workspace import Workspace
 from ..tasks.collect.fetch import discard
 from ..tasks.collect.sources.resolve import resolve_sources
+from ..tasks.estimate.changes import announced
 from ..tasks.job import Job
-from ..tasks.setup.fingerprints import fingerprints
+from ..tasks.setup.planning import Planner
 from ..tasks.setup.resuming import unfinished
 from ..tasks.setup.start import prepare_run, require_usable
-from ..tasks.setup.work import PipelineWork
+from ..tasks.setup.work import PipelineWork, PlannedJob
 from .engine.flow_run import concluded, schedule, this_attempt
 from .engine.progress import caller
 from .engine.scheduler import OnFinished, in_background
+from .update import update_video
 from .video import process_video
 
 
@@ -39,8 +41,11 @@ async def run_videos(
         settings: Settings by dotted name, such as {"qa.per_video": 30}.
         redo: Also run the finished videos again, paying for the requests that have changed.
     """
-    opened, resolved = prepare_run(workspace, await _given(settings))
-    summary = await run_sources(opened, resolved, await listed(sources, opened, resolved), redo=redo)
+    opened, resolved = prepare_run(workspace, given := await _given(settings))
+    planner, found = Planner(opened, given, redo=redo), await listed(sources, opened, resolved)
+    if not (known := caller.get()) or known.listed is None:  # A caller in this process has told its user.
+        found = await asyncio.to_thread(announced, opened, planner, found, get_run_logger().warning)
+    summary = await run_sources(opened, planner, found)
     return concluded(summary, summary)
 
 
@@ -63,7 +68,7 @@ async def resume_videos(
     """
     opened, given = Workspace.open(workspace), await _given(settings, budget_usd)
     videos = await asyncio.to_thread(unfinished, opened, given, ids, causes, (await this_attempt()).flow_run)
-    for begun_with in {work.fingerprints.current: work.settings for work in videos}.values():
+    for begun_with in {id(work.settings): work.settings for work in videos}.values():
         require_usable(begun_with)
     # A small budget goes to the videos that are furthest along.
     spent = (await asyncio.to_thread(ledger.totals, opened)).by_video
@@ -80,16 +85,15 @@ async def resume_videos(
 
 async def run_sources(
     workspace: Workspace,
-    settings: Settings,
+    planner: Planner,
     sources: Iterable[Source] | AsyncIterable[Source],
     *,
-    redo: bool = False,
     on_finished: OnFinished | None = None,
 ) -> RunSummary:
     """The main job on these videos, inside any flow. Retry in the UI resumes the failed ones."""
-    attempt, names = await this_attempt(), fingerprints(workspace, settings, register=True)
+    attempt, settings = await this_attempt(), planner.settings
     videos = (
-        PipelineWork(source, settings, names, attempt.flow_run, redo=redo, new_round=attempt.retries > 0)
+        PipelineWork(source, settings, planner, attempt.flow_run, new_round=attempt.retries > 0)
         async for source in in_background(sources)
     )
     return await schedule(workspace, settings, videos, _process, on_finished=on_finished, resumable=True)
@@ -103,10 +107,13 @@ async def listed(sources: list[str], workspace: Workspace, settings: Settings) -
 
 
 async def _process(job: Job) -> None:
+    assert isinstance(job, PlannedJob)
+    was_kept = job.record.split is not None
     try:
-        await process_video(job)
+        await (process_video(job) if job.plan.whole else update_video(job))
     except Rejected:
-        await discard(job)
+        if not was_kept:  # The original of a video that was once kept may no longer be online.
+            await discard(job)
         raise
 
 

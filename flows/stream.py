@@ -25,8 +25,8 @@ async def stream_videos(
         settings: Settings by dotted name, such as {"stream.recipes": ["ovo-bench"]}.
         redo: Also make again what an earlier release made.
     """
-    opened, resolved = prepare_stream(workspace, load_settings(overrides=settings))
-    stream = StreamPass(opened, resolved, redo=redo)
+    opened, resolved = prepare_stream(workspace, given := load_settings(overrides=settings))
+    stream = StreamPass(opened, given, redo=redo)
 
     async def perform(job: Job) -> Funnel | None:
         return await stage(job, "streaming", partial(stream.perform, job))

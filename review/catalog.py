@@ -12,6 +12,7 @@ from ..schemas.questions import Split
 from ..schemas.settings import Settings
 from ..schemas.video import VideoRecord
 from ..store.decisions import DecisionLog
+from ..store.remembered import inherited
 from ..store.workspace import Workspace
 
 QUICK_S = 0.3
@@ -31,7 +32,7 @@ class Reading:
 class Catalog:
     def __init__(self, workspace: Workspace, settings: Settings, log: DecisionLog) -> None:
         self._workspace = workspace
-        self._settings = settings
+        self._settings = inherited(workspace, settings)
         self._log = log
         self._reader = ThreadPoolExecutor(1, thread_name_prefix="cluereel-catalog")
         self._lock = threading.Lock()

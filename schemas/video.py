@@ -1,6 +1,6 @@
 """Where a video came from and how far it has got."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -31,6 +31,15 @@ class Source(BaseModel):
     fault: str | None = None  # Why what the user named could not be read, as with a bad row of a list.
 
 
+class Update(BaseModel):
+    """Work that is left on a finished video, whose results stand until it is complete."""
+
+    due: list[str] = []  # Parts, as in `VideoRecord.made_with`.
+    setups: dict[str, str] = {}  # Of those, and of the parts that may have to follow them.
+    narrowed: dict[str, Any] = {}  # The settings that keep new questions to some tasks.
+    failed: bool = False
+
+
 class VideoRecord(BaseModel):
     source: Source
     state: State = "pending"
@@ -48,7 +57,9 @@ class VideoRecord(BaseModel):
     retries: int = 0  # How often `resume` has taken it up after a failure.
     pass_retries: dict[str, int] = {}  # How often a further pass over it has failed, by the pass's name.
     flow_run: str = ""  # The Prefect run that last took it up, whose Retry and Resume go on with it.
-    streamed_by: str = ""  # The release whose prompts made its streaming items.
+    # The setup of each finished part: `filter`, `script`, `qa` and each streaming recipe.
+    made_with: dict[str, str] = {}
+    update: Update | None = None
 
     @property
     def id(self) -> str:
@@ -61,12 +72,12 @@ class VideoRecord(BaseModel):
 
     @property
     def has_failures(self) -> bool:
-        return self.state == "failed" or self.unchecked > 0
+        return self.state == "failed" or self.unchecked > 0 or bool(self.update and self.update.failed)
 
     @property
     def open_cause(self) -> str | None:
         """Why work on it is left, as `resume --cause` names it. None if there is none."""
-        if self.state in ("pending", "failed"):
+        if self.state in ("pending", "failed") or (self.update and self.state == "done"):
             return self.cause or "unfinished"
         return UNCHECKED if self.unchecked else None
 

@@ -14,13 +14,14 @@ from .workspace import Workspace
 class DecisionLog:
     """What has been read so far. It may be shared between threads."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, video_id: str = "") -> None:
+        """With `video_id`, only the decisions about that video are read."""
         self._workspace = workspace
         self._by_video: dict[str, list[Decision]] = {}
         self._paths: set[str] = set()
         self._latest = datetime.min.replace(tzinfo=UTC)
         self._lock = threading.Lock()
-        self.refresh()
+        self.refresh(video_id)
 
     def refresh(self, video_id: str = "") -> None:
         """Reads what other processes have added, about one video or all."""

@@ -14,6 +14,11 @@ ORIGINALS = "originals"
 BATCHES = "batches"
 PILOTS = "pilots"
 EVALS = "evals"
+RELEASES = "releases"
+RELEASED = "released"
+EXPORTED = "exported"
+REMOVED = "removed"
+SPENT = "spent"
 CONTENT_IDS = "sources/content_ids.json"
 SOURCE_LISTS = "sources/lists"
 COUNTERS = "counters/counters.sqlite"
@@ -33,6 +38,7 @@ PROOF_PREFIX = "proof-"
 REPLIES = "replies"
 STAGES = "stages"
 JUDGEMENTS = "judgements"
+RECORD = "record.json"  # Only as a spare.
 
 
 def entry(folder: str, name: str) -> str:
@@ -47,6 +53,16 @@ def record(video_id: str) -> str:
 def video(video_id: str, name: str = "") -> str:
     """A file or folder of the video, or its own folder."""
     return f"{VIDEOS}/{video_id}/{name}".rstrip("/")
+
+
+def spare(video_id: str, name: str) -> str:
+    """The second copy of a file that could not be made again."""
+    return video(video_id, f"{STAGES}/spare-{name}")
+
+
+def released(video_id: str, checksum: str = "") -> str:
+    """One frozen version of the video, or the folder of all."""
+    return entry(f"{RELEASED}/{video_id}", checksum) if checksum else f"{RELEASED}/{video_id}"
 
 
 def reply(video_id: str, key: str) -> str:

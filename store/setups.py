@@ -29,3 +29,16 @@ def read_setups(workspace: Workspace) -> Iterator[tuple[str, Setup]]:
 
 def save_setup(workspace: Workspace, fingerprint: str, setup: Setup) -> None:
     workspace.write(paths.entry(paths.SETUPS, fingerprint), setup)
+
+
+class Setups:
+    """Reads each setup once. `known` is where they are kept."""
+
+    def __init__(self, workspace: Workspace, known: dict[str, Setup | None] | None = None) -> None:
+        self.workspace = workspace
+        self._known = {} if known is None else known
+
+    def get(self, fingerprint: str) -> Setup | None:
+        if fingerprint and fingerprint not in self._known:
+            self._known[fingerprint] = read_setup(self.workspace, fingerprint)
+        return self._known.get(fingerprint)

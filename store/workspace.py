@@ -28,6 +28,7 @@ Record = TypeVar("Record", bound=BaseModel)
 _S3_PREFIX = re.compile(r"s3://[\w.-]+(/[^*?\[]*)?")
 # Otherwise s3fs asks for the size first, which doubles the requests.
 _IN_ONE_REQUEST = {"max_concurrency": 1}
+_PAGE = 256
 _Manifest = RootModel[dict[str, Any]]
 
 
@@ -158,8 +159,8 @@ class Workspace:
         from .s3 import as_os_error
 
         wanted = [self.full(path) for path in files]
-        for start in range(0, len(wanted), 256):
-            page = wanted[start : start + 256]
+        for start in range(0, len(wanted), _PAGE):
+            page = wanted[start : start + _PAGE]
             found = self.fs.cat_ranges(page, None, None, on_error="return", **_IN_ONE_REQUEST)
             for path, data in zip(page, found, strict=True):
                 if isinstance(data, bytes):
@@ -178,21 +179,49 @@ class Workspace:
         except ValidationError as error:
             fault = error.errors()[0]["msg"]
             raise DamagedFile(
-                f"{path} in {self.location} is damaged ({fault}). Delete it to redo it."
+                f"{path} in {self.location} is damaged ({fault}). Delete it, and `cluereel resume` redoes it."
             ) from None
 
     def write(self, path: str, record: BaseModel) -> None:
         self.write_bytes(path, record.model_dump_json().encode())
 
     def record(self, video_id: str) -> VideoRecord | None:
-        return self.read(paths.record(video_id), VideoRecord)
+        """Its spare copy stands in for a record that is missing or damaged."""
+        try:
+            return self.read(paths.record(video_id), VideoRecord) or self._spare_record(video_id)
+        except DamagedFile:
+            if spare := self._spare_record(video_id):
+                return spare
+            raise
 
     def records(self) -> Iterator[VideoRecord]:
-        """Every video, by id."""
-        return self.read_folder(paths.RECORDS, VideoRecord)
+        """Every video, by id, but for those that are being removed."""
+        listed = {name.removesuffix(".json") for name in self.names(paths.RECORDS)}
+        ids = sorted(listed.union(self.names(paths.VIDEOS)) - self.removed(), key=lambda id: f"{id}.json")
+        for start in range(0, len(ids), _PAGE):
+            page = ids[start : start + _PAGE]
+            try:
+                found = {r.id: r for r in self.read_many(map(paths.record, page), VideoRecord)}
+            except DamagedFile:
+                found = {}
+            yield from filter(None, (found.get(video_id) or self.record(video_id) for video_id in page))
 
     def save_record(self, record: VideoRecord) -> None:
-        self.write(paths.record(record.id), record)
+        data = record.model_dump_json().encode()
+        if record.split and record.fingerprint:
+            self.write_bytes(paths.spare(record.id, paths.RECORD), data)
+        self.write_bytes(paths.record(record.id), data)
+
+    def _spare_record(self, video_id: str) -> VideoRecord | None:
+        spare = self.read(paths.spare(video_id, paths.RECORD), VideoRecord)
+        return None if spare and self.is_removed(video_id) else spare
+
+    def removed(self) -> set[str]:
+        """The ids that `cluereel remove` has purged, which no run takes up again."""
+        return {name.removesuffix(".json") for name in self.names(paths.REMOVED)}
+
+    def is_removed(self, video_id: str) -> bool:
+        return self.exists(paths.entry(paths.REMOVED, video_id))
 
     def script(self, video_id: str) -> Script | None:
         return self.read(paths.video(video_id, paths.SCRIPT), Script)

@@ -12,8 +12,11 @@ from typing import IO
 from ...schemas.dataset import Entry, ExportSummary
 from ...schemas.questions import Item, Split
 from ...schemas.settings import Settings
+from ...schemas.video import VideoRecord
 from ...store.decisions import DecisionLog
-from ...store.workspace import Workspace
+from ...store.remembered import inherited
+from ...store.results import all_lost_files, describe_loss
+from ...store.workspace import DamagedFile, Workspace
 from .balance import answer_positions, length_surplus, with_answer_at
 from .duplicates import find_duplicates
 from .mix import balanced_order, task_surplus
@@ -120,6 +123,7 @@ class Dataset:
         if "test_share" in settings.split.model_fields_set and not settings.split.redraw:
             self.notes.append("Videos keep their first split. split.redraw=true applies a new share to all.")
 
+        _require_whole(workspace, self.records)
         rows = self._read(streaming=False)
         self.questions = Selection(self._balanced(rows), spool)
         self.subsets = self._mark_subsets()
@@ -239,11 +243,25 @@ def open_dataset(workspace: Workspace, settings: Settings) -> Iterator[Dataset]:
         collecting = gc.isenabled()
         gc.disable()
         try:
-            dataset = Dataset(workspace, settings, spool)
+            dataset = Dataset(workspace, inherited(workspace, settings), spool)
         finally:
             if collecting:
                 gc.enable()
         yield dataset
+
+
+def _require_whole(workspace: Workspace, records: dict[str, VideoRecord]) -> None:
+    if lost := all_lost_files(workspace, list(records.values())):
+        raise _lost(lost)
+
+
+def _lost(files: dict[str, list[str]]) -> DamagedFile:
+    video_id, names = next(iter(files.items()))
+    others = f", as have {len(files) - 1:,} more" * (len(files) > 1)
+    return DamagedFile(
+        f"The finished video {video_id} has lost a result{others}. {describe_loss(names)} "
+        f"`cluereel resume{f' {video_id}' * (not others)}` makes it again from the stored replies."
+    )
 
 
 def _even_positions(rows: list[Row]) -> None:

@@ -57,6 +57,23 @@ def explicit(settings: Settings) -> dict[str, Any]:
     return dict(_flatten(settings.model_dump(mode="json", exclude_unset=True)))
 
 
+def all_values(settings: Settings) -> dict[str, Any]:
+    """Every setting by dotted name, defaults included."""
+    return dict(_flatten(settings.model_dump(mode="json")))
+
+
+def setting_name(typed: str) -> str:
+    """The dotted name of a setting, a section or a table's entry, in any spelling."""
+    dotted = (name.split(".") for name, _ in leaves())
+    known = {_plain(".".join(path[:end])): ".".join(path[:end]) for path in dotted for end in (1, 2, 3)}
+    table, _, entry = typed.rpartition(".")
+    if (owner := _fields().get(_plain(table))) and get_origin(owner[1].annotation) is dict:
+        return f"{owner[0]}.{entry}"
+    if _plain(typed) not in known:
+        raise UsageError(f"There is no setting {typed!r}.{_suggestion(typed)}")
+    return known[_plain(typed)]
+
+
 def changed(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
     return load_settings(overrides={**explicit(settings), **dict(_flatten(overrides))})
 

@@ -4,26 +4,29 @@ import asyncio
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 
 from ...corpus.dataset.splits import assign_split
+from ...models.catalog import binding_for
 from ...models.prices import check_prices, price_of
 from ...prompts.task_types import load_task_types
 from ...schemas.errors import CausedError
 from ...schemas.estimate import Estimate, Expected
 from ...schemas.requests import Usage
 from ...schemas.settings import Settings
+from ...schemas.settings.models import Binding
 from ...schemas.video import VideoRecord
 from ...store import paths
 from ...store.ledger import totals
-from ...store.setups import Setup, read_setup
 from ...store.workspace import Workspace
 from ..collect.sources.resolve import resolve_sources
 from ..episodes import expected_lengths_s, shared_out
 from ..filter.screen import applies_to
-from ..setup.fingerprints import fingerprint, fingerprints
-from ..setup.start import roles_used, with_models
+from ..setup.planning import Plan, Planner
+from ..setup.start import roles_used
 from .sizing import VideoSize, sizes
 from .workload import Work, question_work, script_work, transcript_work
 
@@ -42,27 +45,28 @@ def estimate(sources: Sequence[str], location: str | Path, settings: Settings) -
     """Needs no key, and makes no workspace."""
     workspace = Workspace(location)
     exists = bool(workspace.manifest())
-    settings = with_models(workspace, settings)
-    return _Estimator(workspace, settings).of(
-        [
-            (exists and workspace.record(source.id)) or VideoRecord(source=source)
-            for source in resolve_sources(sources, workspace if exists else None, settings)
-        ]
-    )
+    planner = Planner(workspace, settings, register=False)
+    sources_found = resolve_sources(sources, workspace if exists else None, planner.settings)
+    removed = workspace.removed()
+    records = [
+        (exists and workspace.record(source.id)) or VideoRecord(source=source)
+        for source in sources_found
+        if source.id not in removed
+    ]
+    plans = [(record, planner.plan(workspace, record)) for record in records]
+    return Estimator(workspace, planner.settings).of(plans)
 
 
-class _Estimator:
+class Estimator:
     def __init__(self, workspace: Workspace, settings: Settings) -> None:
         self._workspace = workspace
         self._settings = settings
         self._bindings = roles_used(settings)
-        self._finished_under, self._setup = fingerprints(workspace, settings), fingerprint(settings)[1]
-        self._task_types = load_task_types(settings.prompts.dir)
-        self._setups: dict[str, Setup | None] = {}
+        self._task_types = cache(load_task_types)
         history = totals(workspace).by_model if workspace.manifest() else {}
         self._thinking = {name: spend.thinking_tokens / spend.requests for name, spend in history.items()}
 
-    def of(self, records: list[VideoRecord]) -> Estimate:
+    def of(self, planned: Sequence[tuple[VideoRecord, Plan]]) -> Estimate:
         settings = self._settings
         has_tiers = any(binding.can.has_tiers for binding in self._bindings.values())
         result = Estimate(
@@ -71,13 +75,11 @@ class _Estimator:
             budget_usd=settings.spend.budget_usd,
             notes=check_prices(settings, self._bindings),
         )
-        waiting = [
-            r
-            for r in records
-            if r.state in ("pending", "failed") or r.fingerprint not in self._finished_under
-        ]
-        result.finished = len(records) - len(waiting)
-        known = asyncio.run(sizes(waiting, settings))
+        plans = {record.id: plan for record, plan in planned}
+        waiting = [record for record, plan in planned if plan.due]
+        result.finished = len(planned) - len(waiting)
+        with ThreadPoolExecutor(1) as thread:  # The caller may have an event loop running, as a notebook has.
+            known = thread.submit(asyncio.run, sizes(waiting, settings)).result()
         like = cycle([size for size in known.values() if isinstance(size, VideoSize)] or [USUAL_SIZE])
         stages, models = defaultdict(Expected), defaultdict(Expected)
         guessed = 0
@@ -91,47 +93,41 @@ class _Estimator:
             else:
                 result.videos += 1
                 result.video_s += size.duration_s
-                for work in self._work(record, size):
-                    expected = self._priced(work, result.tier)
-                    for total in (result, stages[work.stage], models[str(self._bindings[work.role].name)]):
+                for work, own in self._work(record, plans[record.id], size):
+                    binding = binding_for(own.models, work.role)
+                    expected = self._priced(work, binding, result.tier)
+                    for total in (result, stages[work.stage], models[str(binding.name)]):
                         total.add(expected)
         result.by_stage, result.by_model = dict(stages), dict(models)
         result.hours, result.limited_by = self._hours(result)
         result.notes += self._notes(waiting, guessed, result)
         return result
 
-    def _work(self, record: VideoRecord, size: VideoSize) -> Iterator[Work]:
-        settings = self._settings
-        if settings.until == "filter":
+    def _work(self, record: VideoRecord, plan: Plan, size: VideoSize) -> Iterator[tuple[Work, Settings]]:
+        """Each with the settings that it is done under."""
+        if [*plan.steps] == ["filter"]:
+            settings = plan.steps["filter"].settings
             if size.has_audio and applies_to(record.source, settings):
-                yield transcript_work(size.duration_s, settings)
+                yield transcript_work(size.duration_s, settings), settings
+        # An unfinished video that has a script replays it.
+        replayed = plan.whole and self._workspace.exists(paths.video(record.id, paths.SCRIPT))
+        if scripted := "script" in plan.due and not replayed:
+            settings = plan.steps["script"].settings
+            yield from ((work, settings) for work in script_work(size.duration_s, size.has_audio, settings))
+        if "qa" not in plan.steps or not (scripted or "qa" in plan.due) or not size.has_audio:
             return
-        if not self._has_script(record):
-            yield from script_work(size.duration_s, size.has_audio, settings)
-        if settings.until == "qa" and size.has_audio and self._bindings["write"].can.follows_prompts:
-            split = assign_split(self._workspace, record, settings)
+        settings = plan.steps["qa"].in_force
+        if binding_for(settings.models, "write").can.follows_prompts:
+            split, tasks = (
+                assign_split(self._workspace, record, settings),
+                self._task_types(settings.prompts.dir),
+            )
             lengths_s = expected_lengths_s(size.duration_s, settings.qa)
             for index, qa in shared_out(lengths_s, settings.qa).items():
                 own = settings.model_copy(update={"qa": qa})
-                yield from question_work(lengths_s[index], self._task_types, split, own)
+                yield from ((work, own) for work in question_work(lengths_s[index], tasks, split, own))
 
-    def _has_script(self, record: VideoRecord) -> bool:
-        """Whether its script was paid for with the settings, models and prompts that hold now."""
-
-        def script_part(setup: Setup) -> list[dict[str, object]]:
-            wanted = ("script", "hear", "see", "models.hear.thinking", "models.see.thinking")
-            parts = setup.settings, setup.models, setup.prompts
-            return [{k: v for k, v in part.items() if k.startswith(wanted)} for part in parts]
-
-        if not record.fingerprint or not self._workspace.exists(paths.video(record.id, paths.SCRIPT)):
-            return False
-        if record.fingerprint not in self._setups:
-            self._setups[record.fingerprint] = read_setup(self._workspace, record.fingerprint)
-        earlier = self._setups[record.fingerprint]
-        return earlier is not None and script_part(earlier) == script_part(self._setup)
-
-    def _priced(self, work: Work, tier: str) -> Expected:
-        binding = self._bindings[work.role]
+    def _priced(self, work: Work, binding: Binding, tier: str) -> Expected:
         if binding.can.in_process or not work.requests:
             return Expected()
         price = price_of(binding, work.role)

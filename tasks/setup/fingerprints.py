@@ -1,4 +1,4 @@
-"""Names what a video was made with, and tells whether that still holds."""
+"""Names what results are made with, and tells which of the user's choices differ between two setups."""
 
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -7,12 +7,11 @@ from typing import Any
 
 from ...prompts.loader import Prompts
 from ...schemas.digest import digest
-from ...schemas.errors import UsageError
 from ...schemas.extensions import stage_extensions
 from ...schemas.settings import RESULT_SECTIONS, Settings
-from ...schemas.settings.load import explicit, stored_settings
-from ...store.setups import Setup, read_setups, save_setup
-from ...store.workspace import Workspace
+from ...schemas.settings.load import all_values, explicit
+from ...store.remembered import with_absolute_paths
+from ...store.setups import Setup
 from .start import roles_used
 
 # Editing these redoes no video.
@@ -20,14 +19,25 @@ _UNRELATED_PROMPTS = ("eval/", "export/")
 
 
 @dataclass(frozen=True)
-class Fingerprints:
-    """A video that was finished under any of these is not run again."""
+class Dependencies:
+    """What shapes one part of a video's results. Settings and prompts are prefixes of their names."""
 
-    current: str
-    earlier: frozenset[str]  # The same choices of the user's, under another release or its prompts.
+    settings: tuple[str, ...]
+    roles: tuple[str, ...] = ()
+    prompts: tuple[str, ...] = ()
 
-    def __contains__(self, name: str) -> bool:
-        return name == self.current or name in self.earlier
+
+_ALL_ROLES = ("hear", "see", "write", "judge")
+PARTS = {
+    "filter": Dependencies(("filter.",)),
+    "script": Dependencies(
+        ("script.", "local.sound_"), ("hear", "see"), ("script/", "local/caption", "retry")
+    ),
+    "qa": Dependencies(("qa.", "checks."), _ALL_ROLES, ("qa/", "check/", "tasks/", "local/", "retry")),
+}
+RECIPE = Dependencies(("stream.", "checks.", "qa.language"), _ALL_ROLES, ("stream/", "check/", "retry"))
+# The blocklist is applied without running a video, and the next two only ever add questions.
+_NEVER_REDO = ("filter.blocklist", "qa.tasks", "stream.recipes", "stream.samples")
 
 
 def fingerprint(settings: Settings) -> tuple[str, Setup]:
@@ -35,51 +45,55 @@ def fingerprint(settings: Settings) -> tuple[str, Setup]:
     unrelated = (*_UNRELATED_PROMPTS, *(() if settings.stream.recipes else ("stream/", "languages/")))
     prompts = Prompts(settings.prompts.dir)
     versions = {name: short for name, short in prompts.versions.items() if not name.startswith(unrelated)}
+    chosen = {k: v for k, v in explicit(settings).items() if k.partition(".")[0] in {*RESULT_SECTIONS, "ocr"}}
+    chosen.pop("filter.blocklist", None)
+    if chosen.get("ocr.model_dir"):
+        chosen["ocr.model_dir"] = str(Path(chosen["ocr.model_dir"]).expanduser().resolve())
+    roles = roles_used(settings)
     setup = Setup(
-        settings={
-            k: v for k, v in explicit(settings).items() if k.partition(".")[0] in {*RESULT_SECTIONS, "ocr"}
-        },
-        models={role: str(binding.name) for role, binding in roles_used(settings).items()},
+        settings=with_absolute_paths(chosen),
+        models={role: str(binding.name) for role, binding in roles.items()},
         prompts=versions,
         own_prompts=[name for name in versions if any((own / name).exists() for own in prompts.folders[:-1])],
         extensions=stage_extensions(),
     )
-    # `resume` may run from another folder.
-    for name in ("prompts.dir", "ocr.model_dir", "filter.blocklist"):
-        if setup.settings.get(name):
-            setup.settings[name] = str(Path(setup.settings[name]).expanduser().resolve())
-    return digest(version("cluereel"), _values(settings), versions, setup.extensions, length=16), setup
+    values = settings.model_dump(
+        include=RESULT_SECTIONS - {"models"}, exclude={"prompts": {"dir"}, "filter": {"blocklist"}}
+    )
+    identities = {role: binding.identity() for role, binding in roles.items()}
+    return digest(version("cluereel"), values, identities, versions, setup.extensions, length=16), setup
 
 
-def fingerprints(workspace: Workspace, settings: Settings, *, register: bool = False) -> Fingerprints:
-    """With `register`, the setup is stored, so that `resume` can go on with its settings."""
-    current, setup = fingerprint(settings)
-    if register:
-        save_setup(workspace, current, setup)
-    wanted = _choices(setup, setup)
-    earlier = (name for name, stored in read_setups(workspace) if _choices(stored, setup) == wanted)
-    return Fingerprints(current, frozenset(earlier) - {current})
+def differences(part: str, before: tuple[Settings, Setup], after: tuple[Settings, Setup]) -> list[str]:
+    """The names of the settings, own prompts and extensions that differ, and that shape this part.
+
+    Whatever the user left unset has today's default on both sides, so an upgrade makes no difference.
+    """
+    needs, (earlier, old), (now, new) = PARTS.get(part, RECIPE), before, after
+
+    def choices(settings: Settings) -> dict[str, Any]:
+        values = {k: v for k, v in all_values(settings).items() if k.startswith(needs.settings)}
+        roles = {f"models.{r}": b.identity() for r, b in roles_used(settings).items() if r in needs.roles}
+        return {name: value for name, value in (values | roles).items() if name not in _NEVER_REDO}
+
+    was, becomes = choices(earlier), choices(now)
+    names = [name for name in was | becomes if was.get(name) != becomes.get(name)]
+    written = {f"tasks/{task}.toml" for task in tasks_of(earlier, old)}
+    # Release 0.1.0 did not note which prompts were the user's, so today's count.
+    for name in sorted({*(old.own_prompts or ()), *(new.own_prompts or ())}):
+        applies = name.startswith(needs.prompts) and (
+            not name.startswith("tasks/") or name.lower() in written
+        )
+        if applies and old.prompts.get(name) != new.prompts.get(name):
+            names.append(name)
+    return names + ["extensions"] * (part in PARTS and old.extensions != new.extensions)
 
 
-def release_stamp() -> str:
-    """Changes with Cluereel's version and with its own prompts."""
-    return digest(version("cluereel"), Prompts().versions, length=16)
+def tasks_of(settings: Settings, setup: Setup) -> set[str]:
+    """The tasks that questions are written for."""
+    return set(settings.qa.tasks) or task_names(setup.prompts)
 
 
-def _values(settings: Settings) -> Any:
-    values = settings.model_dump(include=RESULT_SECTIONS - {"models"}, exclude={"prompts": {"dir"}})
-    return values, {role: binding.identity() for role, binding in roles_used(settings).items()}
-
-
-def _choices(setup: Setup, current: Setup) -> Any:
-    """What the user chose. The rest takes today's defaults, so that an upgrade changes nothing here."""
-    own = setup.own_prompts
-    if own is None:  # Release 0.1.0 did not note which prompts were the user's.
-        own = (current.own_prompts or []) if setup.settings.get("prompts.dir") else []
-        if setup.settings.get("prompts.dir") and not current.settings.get("prompts.dir"):
-            return None
-    try:
-        values = _values(stored_settings(setup.settings))
-    except UsageError:  # Such as a back end that is no longer installed.
-        return None
-    return values, {name: setup.prompts.get(name) for name in own}, setup.extensions
+def task_names(prompts: Any) -> set[str]:
+    """Of the task files among these paths of prompts."""
+    return {Path(name).stem.lower() for name in prompts if name.startswith("tasks/")}

@@ -2,18 +2,18 @@
 
 import difflib
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
 from ...schemas.errors import UsageError
 from ...schemas.settings import Settings
 from ...schemas.settings.load import changed, explicit, stored_settings
-from ...schemas.video import VideoRecord
+from ...store.remembered import overlaid
+from ...store.results import LOST, all_lost_files
 from ...store.setups import read_setup
 from ...store.workspace import Workspace
-from .fingerprints import fingerprints
-from .start import require_usable, with_models
+from .planning import Planner, with_guards
+from .start import require_usable, resolved
 from .work import PipelineWork, StoredWork
 
 # Trying again cannot mend these.
@@ -42,11 +42,10 @@ def unfinished(
     Raises UsageError for an id or cause that cannot be meant.
     """
     wanted_ids, wanted_causes = _words(ids), {cause.lower().replace("-", "_") for cause in _words(causes)}
-    groups: dict[str, list[VideoRecord]] = defaultdict(list)
-    seen_ids, seen_causes = set(), set()
-    for record in workspace.records():
-        seen_ids.add(record.id)
-        if not (cause := record.open_cause):
+    records, seen_causes, due = list(workspace.records()), set(), []
+    seen_ids, lost = {record.id for record in records}, all_lost_files(workspace, records, wanted_ids)
+    for record in records:
+        if not (cause := record.open_cause or (record.id in lost and LOST)):
             continue
         seen_causes.add(cause)
         if wanted_causes:
@@ -54,24 +53,20 @@ def unfinished(
         else:
             chosen = wanted_ids or cause not in FINAL_CAUSES
         if chosen and (not wanted_ids or record.id in wanted_ids):
-            groups[record.fingerprint].append(record)
+            due.append(record)
     _require_known(wanted_ids, seen_ids)
     if unknown := wanted_causes - seen_causes - {*USUAL_CAUSES}:
         close = difflib.get_close_matches(min(unknown), [*seen_causes, *USUAL_CAUSES], n=1)
         hint = f" Did you mean {close[0]!r}?" if close else ""
         present = ", ".join(sorted(seen_causes)) or "none"
         raise UsageError(f"There is no cause {min(unknown)!r}.{hint} The workspace's videos have: {present}.")
-    work = []
-    for fingerprint, records in groups.items():
-        begun_with = settings_of(workspace, fingerprint, settings)
-        names = fingerprints(workspace, begun_with, register=True)
-        for record in records:
-            hopeless = record.retries >= MOST_UNASKED_RETRIES and not (wanted_ids or wanted_causes)
-            work.append(
-                PipelineWork(
-                    record.source, begun_with, names, flow_run, new_round=True, keep_failure=hopeless
-                )
-            )
+    planner, work = Planner(workspace, settings, resuming=True), []
+    for record in due:
+        hopeless = record.retries >= MOST_UNASKED_RETRIES and not (wanted_ids or wanted_causes)
+        steps = [*planner.plan(workspace, record, parse_all=record.id in lost).steps.values()]
+        own = steps[-1].settings if steps else planner.settings
+        options = {"new_round": True, "keep_failure": hopeless, "parse_all": record.id in lost}
+        work.append(PipelineWork(record.source, own, planner, flow_run, **options))
     return work
 
 
@@ -95,11 +90,11 @@ def to_recheck(workspace: Workspace, settings: Settings, ids: Sequence[str]) -> 
 
 
 def settings_of(workspace: Workspace, fingerprint: str, given: Settings) -> Settings:
-    setup = read_setup(workspace, fingerprint)
-    begun = explicit(stored_settings(setup.settings)) if setup else {}
-    if given.models.preset not in (None, begun.get("models.preset")):
-        begun = {name: value for name, value in begun.items() if not name.startswith("models.")}
-    return with_models(workspace, changed(given, begun | explicit(given)))
+    """Those of the setup, or else the workspace's, under the ones that are given."""
+    shared = resolved(workspace, given)
+    if (setup := read_setup(workspace, fingerprint)) is None:
+        return shared
+    return with_guards(overlaid(explicit(stored_settings(setup.settings)), given), shared)
 
 
 def _require_known(wanted: set[str], ids: set[str]) -> None:

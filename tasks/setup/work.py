@@ -4,19 +4,21 @@ What is done to the video is a function of a `Job`, which the flow hands to the 
 """
 
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import ClassVar
 
 from ...schemas.errors import VideoError
 from ...schemas.questions import Funnel
 from ...schemas.settings import Settings
+from ...schemas.verdict import Verdict
 from ...schemas.video import UNCHECKED, Source, VideoRecord
+from ...store.results import parses
 from ...store.workspace import Workspace
 from ..job import Job
 from ..outcome import record_outcome
 from ..runtime import Runtime
-from .fingerprints import Fingerprints, release_stamp
+from .planning import Plan, Planner
 
 # It may return the funnel of the items that it made or judged, which the run's summary then counts.
 Perform = Callable[[Job], Awaitable[Funnel | None]]
@@ -35,7 +37,10 @@ class Work:
 
     def settled(self, workspace: Workspace) -> VideoRecord | None:
         """The video's record if there is nothing to do. Asked when it is listed, and again once claimed."""
-        return None
+        if not workspace.is_removed(self.source.id):
+            return None
+        verdict = Verdict(check="removed", outcome="reject", reason="`cluereel remove` purged it")
+        return VideoRecord(source=self.source, state="rejected", verdicts=[verdict])
 
     def begin(self, runtime: Runtime) -> Job:
         return Job(runtime, self.settings, VideoRecord(source=self.source))
@@ -52,60 +57,96 @@ class Work:
         return record
 
 
+@dataclass
+class PlannedJob(Job):
+    plan: Plan
+
+
 @dataclass(frozen=True)
 class PipelineWork(Work):
-    """The main job, whose progress is the state on the video's record."""
+    """The main job. A new video's progress is its state, and a finished one's is its `update`."""
 
-    fingerprints: Fingerprints
+    planner: Planner
     flow_run: str = ""
-    redo: bool = False  # Also if it is finished.
     new_round: bool = False  # If it failed, grant further attempts at the replies that were invalid.
     keep_failure: bool = False  # If it failed, only report that.
+    parse_all: bool = False  # Read its result files to the end, to see that they are whole.
 
     claimed = portable = True
 
     def settled(self, workspace: Workspace) -> VideoRecord | None:
-        """A new record is stored at once, so that `resume` knows of the video after a crash."""
-        record = workspace.record(self.source.id)
-        if record is None:
-            record = VideoRecord(source=self.source, fingerprint=self.fingerprints.current)
-            record.flow_run = self.flow_run
+        """What is to be done is stored at once, so that `resume` knows of it after a crash."""
+        if removed := super().settled(workspace):
+            return removed
+        stored = workspace.record(self.source.id)
+        record = stored.model_copy() if stored else VideoRecord(source=self.source, flow_run=self.flow_run)
+        if stored:
+            record.source = _merged(record.source, self.source)
+        plan = self._plan(workspace, record)
+        record.fingerprint = record.fingerprint if stored or not plan.whole else plan.whole.setup
+        if record.state == "done" and not plan.whole:
+            record.update = plan.update(record.update)
+            if not record.open_cause:
+                record.cause = record.message = None
+        # Saving a record would make a damaged file look untouched.
+        if record != stored and not plan.lost:
             workspace.save_record(record)
-        elif (source := _merged(record.source, self.source)) != record.source:
-            record.source = source
-            workspace.save_record(record)
-        if record.state == "pending" or self.redo:
+        if record.has_failures and (self.keep_failure or (record.cause == "gone" and not self.new_round)):
+            return _with_update_as_state(record)
+        if plan.due or plan.lost:
             return None
-        if record.state == "failed":
-            return record if self.keep_failure or (record.cause == "gone" and not self.new_round) else None
-        if record.unchecked and record.fingerprint in self.fingerprints.earlier:
-            # Under today's prompts none of its replies would be found, and all would be paid for again.
+        if plan.unchecked_of_old:
             record.message = "An earlier release made it. `cluereel recheck` judges its unchecked questions."
-            return record
-        finished = record.fingerprint in self.fingerprints and (self.keep_failure or not record.unchecked)
-        return record if finished else None
+        return record
 
     def begin(self, runtime: Runtime) -> Job:
         record = runtime.workspace.record(self.source.id) or VideoRecord(source=self.source)
+        plan = self._plan(runtime.workspace, record)
         record.retries += self.new_round and record.has_failures
-        record.state, record.fingerprint, record.flow_run = (
-            "pending",
-            self.fingerprints.current,
-            self.flow_run,
-        )
+        record.flow_run, record.source.fault = self.flow_run, self.source.fault
         record.cause = record.message = record.stage = None
-        record.notes, record.verdicts = [], []
-        record.source.fault = self.source.fault
-        if self.settings.stream.recipes:
-            record.streamed_by = runtime.shared(release_stamp)
-        return Job(runtime, self.settings, record, redo=self.redo)
+        if plan.whole:
+            record.state, record.fingerprint = "pending", plan.whole.setup
+            record.notes, record.verdicts, record.made_with = [], [], {}
+        first = plan.whole or next(iter(plan.steps.values()), None)
+        settings = first.settings if first else self.settings
+        return PlannedJob(runtime, settings, record, plan, redo=self.planner.redo)
 
     def end(self, job: Job, made: Funnel | None, error: Exception | None) -> VideoRecord:
+        assert isinstance(job, PlannedJob)
+        plan, was_done = job.plan, job.record.state == "done"
         record = super().end(job, None, error)
+        if record.state == "done" and plan.whole:
+            record.made_with = dict.fromkeys(plan.steps, plan.whole.setup)
+        elif record.state == "done":
+            record.update = replace(plan, due=[]).update(record.update)
+            setups = (record.made_with.get(part) for part in ("qa", "script"))
+            record.fingerprint = next(filter(None, setups), record.fingerprint)
+        elif record.state == "rejected" and not plan.whole:
+            record.made_with, record.update = plan.made | {"filter": plan.steps["filter"].setup}, None
+        elif was_done:
+            return self._left_unfinished(job, record)
         if record.unchecked:
             record.cause, record.message = UNCHECKED, _why_unchecked(job)
         job.workspace.save_record(record)
         return record
+
+    def _plan(self, workspace: Workspace, record: VideoRecord) -> Plan:
+        return self.planner.plan(workspace, record, parse_all=self.parse_all)
+
+    def _left_unfinished(self, job: PlannedJob, outcome: VideoRecord) -> VideoRecord:
+        """The video stays as it was finished, with a note of what is left and why."""
+        record = job.workspace.record(self.source.id) or outcome
+        record.state, record.cause, record.message = "done", outcome.cause, outcome.message
+        record.retries, record.flow_run = outcome.retries, outcome.flow_run
+        record.update = job.plan.update(record.update)
+        if record.update:
+            record.update.failed = outcome.state == "failed"
+        for name in job.plan.lost:
+            if not parses(job.workspace, record.id, name):
+                job.workspace.remove(job.path(name))  # Its absence is noticed, whatever the record's age.
+        job.workspace.save_record(record)
+        return outcome
 
 
 @dataclass(frozen=True)
@@ -152,6 +193,11 @@ def _merged(known: Source, named: Source) -> Source:
     if named.kind != "url" and (named.location, named.kind) != (known.location, known.kind):
         return named.model_copy(update=facts(known) | facts(named) | subtitles)
     return known.model_copy(update=facts(named) | facts(known) | subtitles)
+
+
+def _with_update_as_state(record: VideoRecord) -> VideoRecord:
+    """For a run's summary, in which a finished video whose update failed has failed."""
+    return record.model_copy(update={"state": "failed"}) if record.update and record.update.failed else record
 
 
 def _why_unchecked(job: Job) -> str:

@@ -20,7 +20,7 @@ from .responses import label_dialogues
 from .writer import Writer
 
 
-async def make_streaming(job: Job, script: Script) -> QuestionSet:
+async def make_streaming(job: Job, script: Script | Labels) -> QuestionSet:
     """The stored set, with the items of `stream.recipes` made anew."""
     made = await make(job, script)
     job.record.notes += [f"No {recipe} items: {reason}." for recipe, reason in made.refusals.items()]

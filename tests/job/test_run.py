@@ -67,10 +67,8 @@ def test_a_second_run_asks_nothing_and_a_change_redoes_only_what_it_touches(stan
     before = standin.totals().by_title.copy()
     cluereel("run", moved, *QUICK, "--set", "qa.clue_guided=false")
     assert set(standin.totals().by_title - before) == {"FamiliesReply"}
-    states = last_runs_states(10)
-    assert {name for name, state in states.items() if state == "Cached"} == {
-        *("decode", "transcript", "sounds", "entities", "speakers", "summary", "visuals")
-    }
+    states = last_runs_states(4)
+    assert (states["decode"], states["questions"], "visuals" in states) == ("Cached", "Completed", False)
 
     own = tmp_path / "own" / "script"
     own.mkdir(parents=True)

@@ -5,9 +5,11 @@ import pytest
 from cluereel.schemas.errors import UsageError
 from cluereel.schemas.settings.load import load_settings
 from cluereel.schemas.video import Source, VideoRecord
+from cluereel.store.setups import save_setup
 from cluereel.store.workspace import Workspace
-from cluereel.tasks.setup.fingerprints import fingerprints
+from cluereel.tasks.setup.fingerprints import fingerprint
 from cluereel.tasks.setup.resuming import MOST_UNASKED_RETRIES, unfinished
+from tests.factories import make_script
 
 RECORDS = {
     "done": {"state": "done"},
@@ -25,9 +27,11 @@ RECORDS = {
 def workspace(tmp_path):
     workspace = Workspace.open(tmp_path, create=True)
     settings = load_settings(overrides={"models.preset": "gemini", "qa.per_video": 7})
-    begun = fingerprints(workspace, settings, register=True).current
+    begun, setup = fingerprint(settings)
+    save_setup(workspace, begun, setup)
     for name, fields in RECORDS.items():
         source = Source(id=name, location=f"/{name}.mp4", kind="file")
+        workspace.write(f"videos/{name}/script.json", make_script(name))
         workspace.save_record(VideoRecord(source=source, fingerprint=begun, **fields))
     return workspace
 
