@@ -12,6 +12,7 @@ from ..schemas.questions import Item
 from ..schemas.settings import Settings
 from ..schemas.video import VideoRecord
 from ..store.decisions import DecisionLog
+from ..store.remembered import inherited
 from ..store.workspace import Workspace
 from .errors import NotFound, Outdated, Refused
 from .forms import Judgement, Revision, Seat
@@ -40,7 +41,7 @@ class Desk:
         self.workspace = workspace
         self.settings = settings
         self.log = DecisionLog(workspace)
-        self.tasks = task_choices(settings)
+        self.tasks = task_choices(inherited(workspace, settings))
         self._writing = threading.Lock()
         self._reviews: dict[str, tuple[int, VideoReview]] = {}
 

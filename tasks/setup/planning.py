@@ -26,6 +26,8 @@ from .start import resolved
 
 # Stands for the setup of a recipe that release 0.1.0 made in a `stream` pass, which noted none.
 UNKNOWN = "unknown"
+# Of a video's questions, for tasks that are added. With less, one failed family would leave none.
+LEAST_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -267,7 +269,7 @@ def _scoped(part: str, settings: Settings) -> Settings:
 
 def _share(settings: Settings, tasks: set[str], among: int) -> dict[str, Any]:
     """Writes only these tasks, and as many questions as fall to them among that many."""
-    qa, share = settings.qa, len(tasks) / among
+    qa, share = settings.qa, max(len(tasks) / among, LEAST_SHARE)
     most = qa.per_video and math.ceil(qa.per_video * share)
     return {"qa.tasks": sorted(tasks), "qa.per_video": most, "qa.per_minute": qa.per_minute * share}
 
