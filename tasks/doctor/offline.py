@@ -16,7 +16,7 @@ from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
 from ...store.ledger import totals
 from ...store.workspace import Workspace
-from ..setup.start import require_usable, roles_used, with_models
+from ..setup.start import require_usable, resolved, roles_used
 
 LEAST_FREE_BYTES = 1e9
 
@@ -67,7 +67,12 @@ def _storage(location: str) -> str:
 
 
 def _models(location: str, given: Settings) -> str:
-    settings = with_models(Workspace(location), given)
+    try:
+        settings = resolved(Workspace(location), given)
+    except UsageError:  # The check of storage says why.
+        if not given.models.preset:
+            raise
+        settings = given
     require_usable(settings)
     return ", ".join(f"{role}: {binding.name}" for role, binding in roles_used(settings).items())
 
