@@ -28,14 +28,17 @@ class Dependencies:
 
 
 _ALL_ROLES = ("hear", "see", "write", "judge")
+_IN_ALL = ("retry", "language.jinja")
 PARTS = {
     "filter": Dependencies(("filter.",)),
     "script": Dependencies(
-        ("script.", "local.sound_"), ("hear", "see"), ("script/", "local/caption", "retry")
+        ("script.", "local.sound_", "qa.language"), ("hear", "see"), ("script/", "local/caption", *_IN_ALL)
     ),
-    "qa": Dependencies(("qa.", "checks."), _ALL_ROLES, ("qa/", "check/", "tasks/", "local/", "retry")),
+    "qa": Dependencies(("qa.", "checks."), _ALL_ROLES, ("qa/", "check/", "tasks/", "local/", *_IN_ALL)),
 }
-RECIPE = Dependencies(("stream.", "checks.", "qa.language"), _ALL_ROLES, ("stream/", "check/", "retry"))
+RECIPE = Dependencies(
+    ("stream.", "checks.", "qa.language"), _ALL_ROLES, ("stream/", "check/", "languages/", *_IN_ALL)
+)
 # The blocklist is applied without running a video, and the next two only ever add questions.
 _NEVER_REDO = ("filter.blocklist", "qa.tasks", "stream.recipes", "stream.samples")
 
