@@ -8,6 +8,7 @@ const STEP_S = 3;
 
 export class Player {
   only = null; // "audio" or "visual".
+  episode = null; // Of the item on show. A trainer is given nothing else, so nothing else plays.
   #stops = []; // A streaming item's query time, and its response time if the answer must wait.
   #lifted = false;
   #pauseAt = Infinity;
@@ -67,6 +68,10 @@ export class Player {
     return this.#lifted ? Infinity : (this.#stops.at(-1) ?? Infinity);
   }
 
+  get #end() {
+    return Math.min(this.limit, this.episode?.end_s ?? Infinity);
+  }
+
   get duration() {
     return this.#ready && Number.isFinite(this.video.duration) ? this.video.duration : this.toldDuration;
   }
@@ -91,8 +96,9 @@ export class Player {
     this.video.load();
   }
 
-  stopAt(stops) {
+  stopAt(stops, episode = null) {
     this.#stops = stops;
+    this.episode = episode;
     this.lift(false);
   }
 
@@ -109,7 +115,7 @@ export class Player {
 
   toggle() {
     if (!this.video.paused) return this.video.pause();
-    if (this.time >= Math.min(this.limit, this.duration) - 0.001) this.seek(0);
+    if (this.time >= Math.min(this.#end, this.duration) - 0.001) this.seek(0);
     else if (!this.#spans.length) this.seek(this.time);
     this.#play();
   }
@@ -123,12 +129,12 @@ export class Player {
   }
 
   #moveTo(seconds) {
-    const time = Math.max(0, Math.min(seconds, this.limit, this.duration || Infinity));
+    const time = Math.max(this.episode?.start_s ?? 0, Math.min(seconds, this.#end, this.duration || Infinity));
     const stop = this.#lifted ? undefined : this.#stops.find((at) => at > time + 0.001);
     // A narration is an instant, which cannot be watched.
     const span = this.#spans[0];
     const spanEnd = span && (span.end_s > span.start_s ? span.end_s : span.end_s + STEP_S);
-    this.#pauseAt = Math.min(stop ?? this.limit, spanEnd ?? Infinity);
+    this.#pauseAt = Math.min(stop ?? this.#end, spanEnd ?? Infinity);
     this.#parkedAt = time;
     if (this.#ready && this.video.currentTime !== time) this.video.currentTime = time;
     this.#tick();
@@ -142,7 +148,7 @@ export class Player {
 
   #tick() {
     cancelAnimationFrame(this.#frame);
-    if (this.time > this.limit + 0.001 && this.video.paused) return this.#moveTo(this.limit);
+    if (this.time > this.#end + 0.001 && this.video.paused) return this.#moveTo(this.#end);
     if (!this.video.paused && this.time >= this.#pauseAt) return this.#arrive();
     if (!this.video.paused) this.#frame = requestAnimationFrame(() => this.#tick());
     this.#draw();

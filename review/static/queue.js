@@ -195,7 +195,8 @@ class Queue {
     if (item) await this.#watch(item.video_id);
     this.editor = null;
     this.stage.player.video.pause();
-    this.stage.player.stopAt([item?.query_s, item?.response_s].filter((at) => typeof at === "number"));
+    const stops = [item?.query_s, item?.response_s].filter((at) => typeof at === "number");
+    this.stage.player.stopAt(stops, item?.episode);
     this.stage.player.seek(item ? startOf(item) : 0);
     this.#draw(page);
     if (this.#showing)

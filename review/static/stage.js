@@ -61,13 +61,26 @@ export class Stage {
     for (const { event, row } of this.#rows) row.classList.toggle("cited", cited.has(event.text));
   }
 
+  // What the timeline spans.
+  get #shown() {
+    return this.player.episode ?? { start_s: 0, end_s: this.#length };
+  }
+
+  #share(seconds) {
+    const { start_s, end_s } = this.#shown;
+    return Math.max(0, Math.min(100, (100 * (seconds - start_s)) / (end_s - start_s)));
+  }
+
   #at(seconds) {
-    return `${Math.min(100, (100 * seconds) / this.#length)}%`;
+    return `${this.#share(seconds)}%`;
+  }
+
+  #place({ start_s, end_s }) {
+    return { left: this.#at(start_s), width: `${this.#share(end_s) - this.#share(start_s)}%` };
   }
 
   #block(span, kind) {
-    const style = { left: this.#at(span.start_s), width: this.#at(span.end_s - span.start_s) };
-    return h(`i.${kind}`, { style, title: `${stretch(span)} ${span.text}` });
+    return h(`i.${kind}`, { style: this.#place(span), title: `${stretch(span)} ${span.text}` });
   }
 
   #row(event) {
@@ -85,23 +98,27 @@ export class Stage {
     if (event.buttons !== 1) return;
     if (event.type === "pointerdown") this.tracks.setPointerCapture(event.pointerId);
     const box = this.tracks.getBoundingClientRect();
-    this.player.seek(((event.clientX - box.left) / box.width) * this.#length);
+    const { start_s, end_s } = this.#shown;
+    this.player.seek(start_s + ((event.clientX - box.left) / box.width) * (end_s - start_s));
   }
 
   #follow() {
-    const { time, limit, only } = this.player;
+    const { time, limit, only, episode } = this.player;
     this.playhead.style.left = this.#at(time);
     this.unseen.style.left = this.#at(limit);
     // Like the judge's view, it holds nothing of an event that is not over at the stop.
-    const withheld = (event) => event.end_s > limit || (only !== null && event.modality !== only);
+    const outside = (event) => episode && (event.end_s <= episode.start_s || event.start_s >= episode.end_s);
+    const withheld = (event) =>
+      event.end_s > limit || outside(event) || (only !== null && event.modality !== only);
     const now = this.#rows.filter(
       ({ event }) => event.start_s <= time && time < Math.max(event.end_s, event.start_s + 1),
     );
-    const drawn = JSON.stringify([limit, only, now.map(({ event }) => event.id)]);
+    const drawn = JSON.stringify([limit, only, episode, now.map(({ event }) => event.id)]);
     if (drawn === this.#drawn) return;
     this.#drawn = drawn;
     for (const entry of this.#rows) {
       entry.row.hidden = entry.block.hidden = withheld(entry.event);
+      if (!entry.block.hidden) Object.assign(entry.block.style, this.#place(entry.event));
       entry.row.classList.toggle("now", now.includes(entry));
     }
     this.#scrollToNow("smooth");

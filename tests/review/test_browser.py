@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from cluereel.cli.main import main
 from cluereel.review.guard import TOKEN_VARIABLE
 from cluereel.schemas.questions import Evidence
+from cluereel.schemas.script import Episode
 from cluereel.schemas.verdict import Verdict
 from cluereel.store.workspace import Workspace
 from tests.clips import make_clip, run_ffmpeg
@@ -232,6 +233,21 @@ def test_the_player_stops_at_the_query_time(page, workspace, serve, film):
     page.get_by_role("button", name="Wrong time").click()
     expect(page.get_by_text("Nothing left here")).to_be_visible()
     assert [entry.query_s for entry in exported(workspace)[0].values()] == [25]
+
+
+def test_only_the_items_episode_is_shown_and_played(page, workspace, serve, film):
+    seen = [Evidence(start_s=45, end_s=60, modality="visual", text="A jar")]
+    item = make_item("bakery", evidence=seen, episode=Episode(number=2, start_s=30, end_s=60))
+    add_video(workspace, "bakery", [item], file=film)
+    start(page, serve())
+    until(page, "video.currentTime == 45")
+    assert page.locator(".marks i").evaluate("mark => [mark.style.left, mark.style.width]") == ["50%", "50%"]
+    shown = page.locator(".script li:visible time").all_inner_texts()
+    assert shown[0] == "0:30" and shown[-1] < "1:00"
+    press(page, *"jjjjjj")
+    until(page, "video.currentTime == 30")
+    press(page, *"lllllllll", " ")
+    until(page, "video.paused && video.currentTime == 60")
 
 
 def test_text_runs_in_the_direction_of_its_language(page, workspace, serve, film):
