@@ -80,7 +80,7 @@ class Desk:
                 raise Refused(f"Reject it for one or more of: {', '.join(reasons_for(item))}.")
             if form.action == "accept" and reasons:
                 raise Refused("Only a rejection has reasons.")
-            if form.action == "accept" and item.details.get("needs_times"):
+            if form.action == "accept" and item.details.needs_times:
                 raise Refused("It has no times yet. Edit it, and mark where the answer shows.")
             return self._append(form, standing, action=form.action, reasons=reasons, note=form.note)
 

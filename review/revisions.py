@@ -80,8 +80,8 @@ def revised(
     item = _answered(base.model_copy(update=changes), form, base)
     if recipe:
         # A question that came with the labels has no outcome to be verified against.
-        timing = None if "label" in base.details else known.get(form.task)
-        item = item.model_copy(update=_timed(item, form, base, timing))
+        timing = None if base.details.came_with_labels else known.get(form.task)
+        item = _timed(item, form, base, timing)
     elif before and before.episode:
         item = item.model_copy(update={"episode": _episode_of(item, [before.episode, *episodes])})
     elif episodes and not before:
@@ -141,23 +141,21 @@ def _answered(item: Item, form: Revision, before: Item) -> Item:
     return item.model_copy(update={"format": "mcq", **chosen})
 
 
-def _timed(item: Item, form: Revision, before: Item, timing: Timing | None) -> dict[str, Any]:
+def _timed(item: Item, form: Revision, before: Item, timing: Timing | None) -> Item:
     """Without a query time, it is asked as its evidence ends. The gate sees to it that nothing peeks."""
     query_s = max(proof.end_s for proof in item.evidence) if form.query_s is None else form.query_s
     if timing and (timing == "forward") != (form.response_s is not None):
         needs = "needs a" if timing == "forward" else "is answered at once, and takes no"
         raise Refused(f"The task {item.task} {needs} response time.")
-    stale = {"needs_times", "outcome"}
+    changes: dict[str, Any] = {"needs_times": False, "outcome": None}
     if item.answer != before.answer:
-        stale |= {"unknowable", "revealed_s"}
+        changes |= {"unknowable": False, "revealed_s": None}
     if (item.answer, query_s) != (before.answer, before.query_s):
-        stale.add("first_valid_s")
+        changes["first_valid_s"] = None
     if timing:
-        stale.add("prediction")
-    details = {name: value for name, value in before.details.items() if name not in stale}
+        changes["prediction"] = timing == "prediction"
     if timing == "prediction":
         if not form.outcome or any(span.start_s < query_s for span in form.outcome):
             raise Refused("A prediction needs its outcome marked, starting at or after the query time.")
-        told = [Evidence(**proof) for proof in before.details.get("outcome", [])]
-        details |= {"prediction": True, "outcome": [_evidence(m, told).model_dump() for m in form.outcome]}
-    return {"query_s": query_s, "response_s": form.response_s, "details": details}
+        changes["outcome"] = [_evidence(marked, before.details.outcome or []) for marked in form.outcome]
+    return item.with_details(**changes).model_copy(update={"query_s": query_s, "response_s": form.response_s})

@@ -52,7 +52,7 @@ def content_hash(item: Item) -> str:
         sorted(item.options or []),
         [(float(proof.start_s), float(proof.end_s), proof.modality, proof.text) for proof in item.evidence],
         [None if time_s is None else float(time_s) for time_s in (item.query_s, item.response_s)],
-        [item.details.get(name) for name in ("history", "outcome")],
+        [item.details.history, item.details.outcome],
     )
 
 

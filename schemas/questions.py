@@ -1,19 +1,23 @@
 """Clues, questions, and what became of them."""
 
+import operator
 from bisect import bisect_left
 from collections import Counter
+from functools import partial
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from .digest import digest
 from .languages import ENGLISH
 from .script import Episode, Event, Modality, Span
+from .timeline import Happening
 from .verdict import Verdict
 
 Format = Literal["open", "mcq"]
 Split = Literal["train", "test"]
 ItemState = Literal["draft", "accepted", "rejected", "error"]
+CHANGING_LEVEL = 2
 LENGTH_EDGES_S = (5, 15, 30, 60, 120, 180, 300, 600)
 
 
@@ -28,7 +32,7 @@ class Evidence(Span):
     text: str
 
     @classmethod
-    def of(cls, event: Event) -> Self:
+    def of(cls, event: Event | Happening) -> Self:
         return cls(
             id=event.id, start_s=event.start_s, end_s=event.end_s, modality=event.modality, text=event.text
         )
@@ -45,6 +49,54 @@ class Clue(BaseModel):
 class Distractor(BaseModel, title="Distractor"):
     text: str
     kind: str
+
+
+class Turn(BaseModel):
+    question: str
+    answer: str
+
+
+class ChainLink(BaseModel):
+    to: str  # The id of an item in the chain before.
+    kind: str
+
+
+def _unless(default: Any) -> Any:
+    """A field that the JSON holds only where it has another value."""
+    return Field(default=default, exclude_if=partial(operator.is_, default))
+
+
+class StreamDetails(BaseModel, frozen=True, extra="allow"):
+    """What only some streaming items have."""
+
+    group: str | None = _unless(None)  # Shared by a conversation, an RTV-Bench group or a series of probes.
+    turn: int | None = _unless(None)  # In its conversation, from 0.
+    refers_back: bool = _unless(False)  # It cannot be understood without the turn before it.
+    level: int | None = _unless(None)  # RTV-Bench: 0 and 1 are basic, and 2 is the question that changes.
+    subject: str | None = _unless(None)
+    clip: Span | None = _unless(None)  # The scene that an SVBench chain is about.
+    label: int | None = _unless(None)  # Its place among the questions that came with the labels.
+    prediction: bool = _unless(False)
+    outcome: list[Evidence] | None = _unless(None)  # What bears the prediction out.
+    step: str | None = _unless(None)  # The label that a step probe asks about.
+    activity: str | None = _unless(None)  # What a count probe counts.
+    keep_order: bool = _unless(False)  # Exports leave its options where they are.
+    history: list[Turn] | None = _unless(None)  # The earlier turns of its conversation.
+    link: ChainLink | None = _unless(None)
+    needs_times: bool = _unless(False)  # It came without evidence, and waits for a model or a reviewer.
+    localised: bool = _unless(False)  # A model found its evidence.
+    unknowable: bool = _unless(False)
+    revealed_s: float | None = _unless(None)  # When the video answers an unknowable question.
+    first_valid_s: dict[str, float | None] | None = _unless(None)  # By each answer of a changing question.
+
+    @property
+    def changes(self) -> bool:
+        """It is asked several times, with one list of options and another answer each time."""
+        return self.level == CHANGING_LEVEL
+
+    @property
+    def came_with_labels(self) -> bool:
+        return self.label is not None
 
 
 class Item(BaseModel):
@@ -74,7 +126,7 @@ class Item(BaseModel):
     recipe: str | None = None
     query_s: float | None = None
     response_s: float | None = None
-    details: dict[str, Any] = {}
+    details: StreamDetails = StreamDetails()
 
     # `error`: a check could not run, so the item is neither accepted nor rejected.
     state: ItemState = "draft"
@@ -90,6 +142,9 @@ class Item(BaseModel):
     def passed_old_gate(self) -> bool:
         """It was last judged by release 0.1, which cleared a right answer that the judge called a guess."""
         return any("looks" in verdict.proof for verdict in self.checks)
+
+    def with_details(self, **changes: Any) -> Self:
+        return self.model_copy(update={"details": self.details.model_copy(update=changes)})
 
     def identified(self) -> Self:
         """A copy whose id follows its content, so that no decision outlives an edit."""

@@ -1,6 +1,6 @@
 """The one result type of every filter and check."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
@@ -16,6 +16,10 @@ class Verdict(BaseModel):
     value: float | str | None = None
     threshold: float | str | None = None
     proof: dict[str, Any] = {}
+
+    @classmethod
+    def rejection(cls, check: str, reason: str) -> Self:
+        return cls(check=check, outcome="reject", reason=reason)
 
     def describe(self) -> str:
         measured = "" if self.value is None else f" (value {self.value}, threshold {self.threshold})"

@@ -17,7 +17,7 @@ from ..store import paths
 from ..store.decisions import DecisionLog
 from .check.gate import decided, gate
 from .check.rules import distinct_options, not_repeated
-from .check.views import ViewCheck, blind_view
+from .check.views import blind_check
 from .job import Job, together
 from .stream.captions import caption_frames
 from .stream.checking import checked, checked_by_code, stream_rules
@@ -62,7 +62,7 @@ async def recheck_video(job: Job) -> Funnel:
 def needs_judge(job: Job, item: Item) -> bool:
     """A streaming item that follows from labels alone is checked by code."""
     return not item.recipe or (
-        has_writer(job.settings) and (item.origin != "labels" or "label" in item.details)
+        has_writer(job.settings) and (item.origin != "labels" or item.details.came_with_labels)
     )
 
 
@@ -97,7 +97,7 @@ async def _by_episode(job: Job, script: Script, items: Sequence[Item], earlier: 
 
 
 def _is_due(item: Item) -> bool:
-    by_code_alone = item.origin == "labels" and "label" not in item.details
+    by_code_alone = item.origin == "labels" and not item.details.came_with_labels
     return not by_code_alone and (item.state in ("accepted", "error") or _RECHECKED in item.checks)
 
 
@@ -110,13 +110,13 @@ async def _streaming(
         if not needs_judge(job, item):
             rules = distinct_options(item, limits), not_repeated(item, earlier, limits)
             judged.append(decided(checked_by_code(item), *rules))
-        elif "label" in item.details or item.task not in tasks:
+        elif item.details.came_with_labels or item.task not in tasks:
             labelled.append(item)
         elif (by_code := checked_by_code(item)).state == "rejected":
             judged.append(by_code)
         else:
             written.append(item)
-    blind = [ViewCheck("blind", blind_view(), must="fail")]
+    blind = [blind_check()]
     judged += await checked(job, labelled, lambda _: blind, [distinct_options], earlier)
     if written:
         # The frames were captioned in the items' language, whatever the settings say now.
@@ -140,8 +140,8 @@ async def _timeline(job: Job, source: Script | Labels, recipe: str) -> Timeline:
 def _with_later_answer(item: Item) -> Item:
     """An unknowable question is tried as it was written: with the answer that the video gives later."""
     later = next((wrong.text for wrong in item.distractors if wrong.kind == "not_yet_shown"), None)
-    if later is None or "revealed_s" not in item.details:
+    if later is None or item.details.revealed_s is None:
         return item
     options = [option for option in item.options or [] if option != item.answer]
     answered = {"answer": later, "options": options, "answer_index": options.index(later)}
-    return item.model_copy(update={**answered, "response_s": item.details["revealed_s"]})
+    return item.model_copy(update={**answered, "response_s": item.details.revealed_s})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...schemas.decisions import Decision, content_hash
-from ...schemas.questions import Item
+from ...schemas.questions import ChainLink, Item, Turn
 from ...schemas.verdict import Verdict
 
 
@@ -117,23 +117,22 @@ def _with_verdict(standing: Standing, min_accepts: int) -> Item:
     return standing.item.model_copy(update={"checks": [*standing.item.checks, verdict]})
 
 
-def _turn(item: Item) -> dict[str, str]:
-    return {"question": item.question, "answer": item.answer}
+def _turn(item: Item) -> Turn:
+    return Turn(question=item.question, answer=item.answer)
 
 
-def _retold(item: Item, turns: list[tuple[dict[str, str], Item | None]]) -> Item | None:
+def _retold(item: Item, turns: list[tuple[Turn, Item | None]]) -> Item | None:
     """A turn of a conversation quotes those before it, so it must follow their edits and rejections."""
-    if not (history := item.details.get("history")):
+    if not (history := item.details.history):
         return item
     now = [next((new and _turn(new) for old, new in turns if old == turn), turn) for turn in history]
-    if item.details.get("refers_back") and not all(now):
+    if item.details.refers_back and not all(now):
         return None
-    return item.model_copy(update={"details": {**item.details, "history": list(filter(None, now))}})
+    return item.with_details(history=list(filter(None, now)))
 
 
 def _relinked(item: Item, renamed: dict[str, str]) -> Item:
     """A link between chains names its target by id, which an edit changes."""
-    if not (link := item.details.get("link")):
+    if not (link := item.details.link):
         return item
-    link = {**link, "to": renamed.get(link["to"], link["to"])}
-    return item.model_copy(update={"details": {**item.details, "link": link}})
+    return item.with_details(link=ChainLink(to=renamed.get(link.to, link.to), kind=link.kind))

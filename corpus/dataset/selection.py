@@ -203,7 +203,7 @@ class Dataset:
             split=self.splits[item.video_id],
             human_reviewed=any(v.check == "review" and v.outcome == "pass" for v in item.checks),
             # The probes of one changing question share their options.
-            keep_order=bool(item.details.get("keep_order")) or item.details.get("level") == 2,
+            keep_order=item.details.keep_order or item.details.changes,
             lot=blake2b(f"{self.settings.export.seed} {item.id}".encode(), digest_size=8).hexdigest(),
             offset=offset,
         )

@@ -86,12 +86,12 @@ def write_rtv_bench(dataset: Dataset, folder: Path) -> None:
 def _rtv_records(part: Part) -> Iterator[dict[str, Any]]:
     for video in part.videos():
         for group, entries in grouped(video.entries).items():
-            for entry in sorted(entries, key=lambda entry: entry.details.get("level", 0)):
-                index, level = entry.answer_index or 0, entry.details.get("level", 0)
+            for entry in sorted(entries, key=lambda entry: entry.details.level or 0):
+                index, level = entry.answer_index or 0, entry.details.level or 0
                 yield {
                     "video": video.path,
                     "questionID": f"q-group-{digest(video.id, group, length=9)}-{level}-option{index}",
-                    "type": f"{entry.details.get('subject', 'Event')}-{part.label(entry)}",
+                    "type": f"{entry.details.subject or 'Event'}-{part.label(entry)}",
                     "field": video.category,
                     "start_time": 0,
                     "end_time": asked_s(entry),

@@ -18,7 +18,7 @@ PROBES_AFTER_CLUE_S = (0, 5, 15)
 
 def write(dataset: Dataset, folder: Path) -> None:
     def fits(entry: Entry) -> object:
-        return entry.options or entry.response_s is not None or "activity" in entry.details
+        return entry.options or entry.response_s is not None or entry.details.activity
 
     for part in parts(dataset, folder, "ovo-bench", fits):
         records = (record for video in part.videos() for record in _records(part, video))
@@ -28,10 +28,10 @@ def write(dataset: Dataset, folder: Path) -> None:
 def _records(part: Part, video: Video) -> Iterator[dict[str, Any]]:
     for entries in grouped(video.entries).values():
         first = entries[0]
-        if "step" in first.details:
+        if first.details.step:
             yes = load_phrases(first.language, part.dataset.settings.prompts.dir).yes
             task, fields = "SSR", _steps(entries, _timeline(part, video), yes)
-        elif "activity" in first.details:
+        elif first.details.activity:
             task, fields = "REC", _repetitions(entries)
         elif first.response_s is not None:
             task, fields = "CRR", _clue(first, first.response_s, _timeline(part, video).duration_s)
@@ -56,7 +56,7 @@ def _steps(probes: list[Entry], timeline: Timeline, yes: str) -> dict[str, Any]:
         "start_time": [step.start_s for step in steps],
         "end_time": [step.end_s for step in steps],
         "test_info": [
-            {"realtime": asked_s(probe), "step": probe.details["step"], "type": int(probe.answer == yes)}
+            {"realtime": asked_s(probe), "step": probe.details.step, "type": int(probe.answer == yes)}
             for probe in probes
         ],
     }
@@ -65,7 +65,7 @@ def _steps(probes: list[Entry], timeline: Timeline, yes: str) -> dict[str, Any]:
 def _repetitions(probes: list[Entry]) -> dict[str, Any]:
     done = [] if probes[-1].answer == "0" else probes[-1].evidence
     return {
-        "activity": probes[0].details["activity"],
+        "activity": probes[0].details.activity,
         "start_times": [proof.start_s for proof in done],
         "end_times": [proof.end_s for proof in done],
         "test_info": [

@@ -35,7 +35,7 @@ class Part:
     def videos(self) -> Iterator[Video]:
         for video_id, entries in self.selection.by_video().items():
             category = self.dataset.records[video_id].source.category or "other"
-            ordered = sorted(entries, key=lambda entry: (asked_s(entry), entry.details.get("turn", 0)))
+            ordered = sorted(entries, key=lambda entry: (asked_s(entry), entry.details.turn or 0))
             yield Video(video_id, self.paths[video_id], category, ordered)
 
     def label(self, entry: Entry) -> str:
@@ -98,5 +98,5 @@ def grouped(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     """By `details.group`. An item without one stands alone."""
     groups: dict[str, list[Entry]] = {}
     for entry in entries:
-        groups.setdefault(entry.details.get("group", entry.id), []).append(entry)
+        groups.setdefault(entry.details.group or entry.id, []).append(entry)
     return groups

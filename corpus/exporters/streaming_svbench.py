@@ -60,13 +60,13 @@ def _turns(entries: list[Entry]) -> dict[str, Any]:
 
 
 def _clip(entry: Entry) -> tuple[float, float]:
-    return entry.details.get("clip", {}).get("start_s", 0.0), asked_s(entry)
+    return entry.details.clip.start_s if entry.details.clip else 0.0, asked_s(entry)
 
 
 def _links(before: list[Entry], after: list[Entry]) -> list[tuple[int, int, str]]:
     earlier = {entry.id: n for n, entry in enumerate(before)}
-    linked = ((n, entry.details.get("link", {})) for n, entry in enumerate(after))
-    return [(earlier[link["to"]], n, link["kind"]) for n, link in linked if link.get("to") in earlier]
+    linked = ((n, entry.details.link) for n, entry in enumerate(after))
+    return [(earlier[link.to], n, link.kind) for n, link in linked if link and link.to in earlier]
 
 
 def _along_links(chains: list[list[Entry]], links: list[list[tuple[int, int, str]]]) -> list[Place]:
@@ -77,7 +77,7 @@ def _along_links(chains: list[list[Entry]], links: list[list[tuple[int, int, str
         jumps = (
             (start, end)
             for start, end, _ in (links[c] if c < len(links) else [])
-            if start >= enter_at and not chains[c + 1][end].details.get("refers_back")
+            if start >= enter_at and not chains[c + 1][end].details.refers_back
         )
         leave_at, next_at = min(jumps, default=(len(chain) - 1, 0))
         path += [(c, q) for q in range(enter_at, leave_at + 1)]

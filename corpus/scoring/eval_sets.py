@@ -83,7 +83,7 @@ def _question(entry: Entry) -> Question:
         answer_index=entry.answer_index,
         task=entry.task,
         split=entry.split,
-        history=entry.details.get("history", []),
+        history=[dict(turn) for turn in entry.details.history or []],
         video=entry.video_id,
         start_s=start_s,
         until_s=until_s,

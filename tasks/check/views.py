@@ -32,7 +32,7 @@ class ViewCheck:
 
 def standard_checks(job: Job, script: Script) -> list[ViewCheck]:
     return [
-        ViewCheck("blind", blind_view(), must="fail"),
+        blind_check(),
         ViewCheck("audio_only", audio_view(script), must="fail"),
         ViewCheck("visual_only", visual_view(script), must="fail"),
         ViewCheck("full", full_view(script), must="succeed"),
@@ -59,6 +59,10 @@ def roles_for(job: Job, view: View) -> tuple[Role, Role]:
 
 def blind_view() -> View:
     return View(senses="none")
+
+
+def blind_check() -> ViewCheck:
+    return ViewCheck("blind", blind_view(), must="fail")
 
 
 def audio_view(script: Script) -> View:

@@ -39,6 +39,17 @@ def prose(text: str, entities: Sequence[Entity]) -> str:
     return without_ids(" ".join(text.split()), {entity.id for entity in entities})
 
 
+def unknown_ids(cited: Sequence[str], known: Container[str], where: str = "script") -> list[str]:
+    """The fault of citing what does not exist, if the reply has it."""
+    unknown = [id for id in cited if id not in known]
+    return [f"{', '.join(unknown[:5])} is not an id in the {where}."] if unknown else []
+
+
+def worth_asking_again(faults: list[str], entries: int, bearable: float = 1 / 2) -> list[str]:
+    """A retry pays for every entry again, so up to the `bearable` share of bad ones is simply dropped."""
+    return faults if len(faults) > bearable * entries else []
+
+
 def coverage_faults(given: Sequence[str], wanted: Sequence[str]) -> list[str]:
     """A reply must answer for each wanted id once, and for no other."""
     given = [id_in(id) for id in given]

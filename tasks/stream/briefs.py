@@ -6,6 +6,7 @@ from itertools import cycle, islice, pairwise
 
 from ...prompts.phrases import dialogue_queries
 from ...schemas.digest import seeded
+from ...schemas.questions import CHANGING_LEVEL
 from ...schemas.script import Span
 from ...schemas.settings import Settings
 from ...schemas.settings.stream import StreamSettings
@@ -14,7 +15,7 @@ from ...schemas.timeline import Timeline
 from .responses import state_changes, told
 
 SUBJECTS = ("Object", "Action", "Event")
-GROUP_LEVELS = (0, 1, 2, 2, 2)
+GROUP_LEVELS = (0, 1, *[CHANGING_LEVEL] * 3)
 
 
 def plan(video_id: str, timeline: Timeline, recipe: Recipe, settings: Settings, language: str) -> list[Brief]:
@@ -90,7 +91,7 @@ def _groups(tasks: Iterator[StreamTask], stream: StreamSettings, draws: random.R
         task, subject = next(tasks), draws.choice(SUBJECTS)
         basic = task.model_copy(update={"timing": "now"})
         briefs += [
-            Brief(task=task if level == 2 else basic, group=group, level=level, subject=subject)
+            Brief(task=task if level == CHANGING_LEVEL else basic, group=group, level=level, subject=subject)
             for level in GROUP_LEVELS
         ]
     return briefs

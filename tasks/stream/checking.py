@@ -46,7 +46,7 @@ async def checked(
 
 
 def _with_history(job: Job, item: Item) -> str:
-    return job.prompts.render("stream/turn", history=item.details.get("history", []), question=item.question)
+    return job.prompts.render("stream/turn", history=item.details.history or [], question=item.question)
 
 
 async def _screened(job: Job, items: list[Item]) -> list[Item]:
@@ -73,7 +73,7 @@ async def _screened(job: Job, items: list[Item]) -> list[Item]:
         return {
             group[entry.number - 1].id: Verdict(check="screen", outcome="pass")
             if entry.fault == "none"
-            else Verdict(check=entry.fault, outcome="reject", reason=entry.reason)
+            else Verdict.rejection(entry.fault, entry.reason)
             for entry in reply.questions
         }
 

@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from ...schemas.digest import seeded
 from ...schemas.phrases import Phrases
-from ...schemas.questions import Distractor, Evidence, Item
+from ...schemas.questions import CHANGING_LEVEL, Distractor, Evidence, Item, StreamDetails
 from ...schemas.settings.stream import StreamSettings
 from ...schemas.streaming import Brief, StreamDraft
 from ...schemas.timeline import Happening, Timeline
 from ...text.choices import plain
 from ..check.rules import likeness
 from ..qa.options import with_options
-from ..script.anchoring import id_in, ids_in, without_ids
+from ..script.anchoring import id_in, ids_in, unknown_ids, without_ids
 
 
 class Drafting:
@@ -43,8 +42,10 @@ class Drafting:
     def faults(self, brief: Brief, draft: StreamDraft) -> list[str]:
         waits = brief.query_s is None and brief.task.timing not in ("now", "prediction")
         named = [*draft.cites, *draft.outcome, *([draft.asked_after] if waits else [])]
-        if unknown := [id for id in named if id not in self.known]:
-            return [f"{', '.join(unknown[:5]) or 'An empty asked_after'} is not an id in the timeline."]
+        if [id for id in named if id not in self.known] == [""]:
+            named = ["An empty asked_after"]
+        if unknown := unknown_ids(named, self.known, "timeline"):
+            return unknown
         if not (draft.cites and (brief.question or draft.question) and draft.answer):
             return ["The cites, question and answer must all be given."]
         senses = {self.known[id].modality for id in draft.cites}
@@ -64,7 +65,7 @@ class Drafting:
         items = {brief.number: self._item(brief, draft) for brief, draft in written}
         changing: defaultdict[int | None, list[int]] = defaultdict(list)
         for brief, _ in written:
-            if brief.level == 2:
+            if brief.level == CHANGING_LEVEL:
                 changing[brief.group].append(brief.number)
         for numbers in changing.values():
             items |= dict(zip(numbers, self._as_one_question([items[n] for n in numbers]), strict=True))
@@ -110,16 +111,16 @@ class Drafting:
     def _item(self, brief: Brief, draft: StreamDraft) -> Item:
         task, cited = brief.task, self._events(draft.cites)
         predicts = task.timing == "prediction"
-        details: dict[str, Any] = {
-            "group": brief.group and f"{self.recipe} {brief.group}",
-            "turn": brief.turn if brief.group and brief.level is None else None,
-            "refers_back": True if brief.follows and (draft.refers_back or task.opener) else None,
-            "level": brief.level,
-            "subject": brief.subject,
-            "clip": brief.clip and brief.clip.model_dump(),
-            "prediction": predicts or None,
-            "outcome": [cite(e).model_dump() for e in self._events(draft.outcome)] if predicts else None,
-        }
+        details = StreamDetails(
+            group=f"{self.recipe} {brief.group}" if brief.group else None,
+            turn=brief.turn if brief.group and brief.level is None else None,
+            refers_back=bool(brief.follows and (draft.refers_back or task.opener)),
+            level=brief.level,
+            subject=brief.subject,
+            clip=brief.clip,
+            prediction=predicts,
+            outcome=[*map(Evidence.of, self._events(draft.outcome))] if predicts else None,
+        )
         item = Item(
             video_id=self.video_id,
             recipe=self.recipe,
@@ -128,10 +129,10 @@ class Drafting:
             language=self.phrases.language,
             question=brief.question or draft.question,
             answer=draft.answer,
-            evidence=[cite(event) for event in cited],
+            evidence=[*map(Evidence.of, cited)],
             query_s=self._query_s(brief, draft),
             response_s=cited[-1].end_s if task.timing in ("forward", "unknowable") else None,
-            details={name: value for name, value in details.items() if value is not None},
+            details=details,
             repair_of=brief.failed.id if brief.failed else None,
         )
         if task.format == "open":
@@ -157,9 +158,10 @@ class Drafting:
                     **shared,
                     "answer": (answer := spelled[plain(moment.answer)]),
                     "answer_index": options.index(answer),
-                    "details": {**moment.details, "keep_order": True},
                 }
-            ).identified()
+            )
+            .with_details(keep_order=True)
+            .identified()
             for moment in moments
         ]
 
@@ -171,14 +173,7 @@ def as_unknowable(item: Item, phrases: Phrases, seed: int) -> Item:
     """The question at its query time, when the answer that the video gives later is one more wrong option."""
     wrong = [*item.distractors, Distractor(text=item.answer, kind="not_yet_shown")]
     so_far = Evidence(start_s=0, end_s=item.query_s or 0, modality="visual", text=phrases.not_shown)
-    details = {**item.details, "unknowable": True, "revealed_s": item.response_s}
-    asked = item.model_copy(
-        update={"answer": phrases.unable, "evidence": [so_far], "response_s": None, "details": details}
+    asked = item.with_details(unknowable=True, revealed_s=item.response_s).model_copy(
+        update={"answer": phrases.unable, "evidence": [so_far], "response_s": None}
     )
     return with_options(asked, wrong, seed)
-
-
-def cite(event: Happening) -> Evidence:
-    return Evidence(
-        id=event.id, start_s=event.start_s, end_s=event.end_s, modality=event.modality, text=event.text
-    )

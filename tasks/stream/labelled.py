@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ...schemas.judging import View
 from ...schemas.languages import ENGLISH
-from ...schemas.questions import Distractor, Evidence, Item
+from ...schemas.questions import Distractor, Evidence, Item, StreamDetails
 from ...schemas.script import Span
 from ...schemas.streaming import Located, LocatedReply
 from ...schemas.timeline import LabelledQuestion, Timeline
 from ...schemas.times import parse_time
 from ..check.rules import distinct_options
-from ..check.views import ViewCheck, blind_view
+from ..check.views import ViewCheck, blind_check
 from ..filter.measure import measure
 from ..job import Job, together
 from ..qa.options import with_options
@@ -38,8 +38,8 @@ async def judged_items(job: Job, timeline: Timeline) -> list[Item]:
         untimed = await _localised(job, untimed)
 
     def views(item: Item) -> list[ViewCheck]:
-        blind = ViewCheck("blind", blind_view(), must="fail")
-        if not item.details.get("localised"):
+        blind = blind_check()
+        if not item.details.localised:
             return [blind]
         clip = job.media("visual", item.evidence[0].start_s, item.evidence[0].end_s)
         return [blind, ViewCheck("clip", View(senses="visual", media=clip), must="succeed")]
@@ -60,14 +60,14 @@ def _item(job: Job, number: int, asked: LabelledQuestion) -> Item:
         format="open",
         question=asked.question,
         answer=asked.answer,
-        details={"label": number} | ({"prediction": True} if asked.task == "future_prediction" else {}),
+        details=StreamDetails(
+            label=number, prediction=asked.task == "future_prediction", needs_times=not asked.spans
+        ),
     )
     wrong = [
         Distractor(text=option, kind="labelled") for option in asked.options or [] if option != asked.answer
     ]
     item = _timed(item, asked.spans) if asked.spans else item
-    if not asked.spans:
-        item.details["needs_times"] = True
     return with_options(item, wrong, job.settings.stream.seed) if wrong else item.identified()
 
 
@@ -95,7 +95,7 @@ async def _localised(job: Job, items: list[Item]) -> list[Item]:
             return item
         span, distractors = found[0]
         item = _timed(item, [span])
-        item.details = {"label": item.details["label"], "localised": True}
+        item.details = StreamDetails(label=item.details.label, localised=True)
         wrong = item.distractors or [Distractor(text=text, kind="written") for text in distractors[:3]]
         return with_options(item, wrong, job.settings.stream.seed) if wrong else item.identified()
 

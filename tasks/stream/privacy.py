@@ -35,7 +35,7 @@ def private_detail(text: str) -> str | None:
 
 def no_private_details(item: Item) -> Verdict:
     """Evidence is published with the question, so it counts too."""
-    proofs = [proof.text for proof in item.evidence] + [p["text"] for p in item.details.get("outcome", [])]
+    proofs = [proof.text for proof in (*item.evidence, *(item.details.outcome or []))]
     if found := private_detail("\n".join([item.question, item.answer, *(item.options or []), *proofs])):
-        return Verdict(check="privacy", outcome="reject", reason=f"It or its evidence holds {found}.")
+        return Verdict.rejection("privacy", f"It or its evidence holds {found}.")
     return Verdict(check="privacy", outcome="pass")

@@ -7,13 +7,12 @@ from typing import Any
 
 from ...schemas.digest import seeded
 from ...schemas.phrases import Phrases
-from ...schemas.questions import Distractor, Evidence, Item
+from ...schemas.questions import Distractor, Evidence, Item, StreamDetails
 from ...schemas.script import Span
 from ...schemas.settings.stream import StreamSettings
 from ...schemas.timeline import Happening, Timeline
 from ...text.words import content_words
 from ..qa.options import with_options
-from .drafts import cite
 from .responses import main_steps, phrase
 
 # Labellers disagree about where a step begins and ends, so no probe comes closer to an edge than this.
@@ -73,7 +72,7 @@ class Probes:
                 phrases.yes if under_way else phrases.no,
                 time_s,
                 [proof],
-                {"group": "steps", "step": label.text, "keep_order": True},
+                StreamDetails(group="steps", step=label.text, keep_order=True),
                 options=[phrases.yes, phrases.no],
             )
 
@@ -90,9 +89,9 @@ class Probes:
             time_s = min(time_s, self.timeline.duration_s)
             if end_s <= time_s < next_s and 0 < time_s <= sure_until_s:
                 not_yet = _seen(0, time_s, self.phrases.not_yet.format(label=activity))
-                proofs = [cite(label) for label in same[:count]] or [not_yet]
+                proofs = [Evidence.of(label) for label in same[:count]] or [not_yet]
                 question = self.phrases.how_often.format(label=activity)
-                details = {"group": f"count {activity}", "activity": activity}
+                details = StreamDetails(group=f"count {activity}", activity=activity)
                 yield self._item("repetition_count", question, str(count), time_s, proofs, details)
 
     def _what_followed(self, steps: list[Happening], n: int) -> Iterator[Item]:
@@ -111,10 +110,10 @@ class Probes:
         wrong = seeded(self.settings.seed, self.video_id, n).sample(others, min(2, len(others)))
         question = self.phrases.step_after.format(label=phrase(step.text))
         options = [phrase(following.text), *wrong, self.phrases.unable]
-        proofs = [cite(step), cite(following)]
-        yield self._choice("action_sequence", question, options, following.end_s, proofs, {})
+        proofs = [Evidence.of(step), Evidence.of(following)]
+        yield self._choice("action_sequence", question, options, following.end_s, proofs, StreamDetails())
         if following.start_s - step.end_s >= MARGIN_S:
-            details = {"unknowable": True, "revealed_s": following.end_s}
+            details = StreamDetails(unknowable=True, revealed_s=following.end_s)
             yield self._choice(
                 "hallucination_detection", question, options[::-1], step.end_s, proofs[:1], details
             )
@@ -148,7 +147,7 @@ class Probes:
         answer: str,
         query_s: float,
         evidence: list[Evidence],
-        details: dict[str, Any],
+        details: StreamDetails,
         options: list[str] | None = None,
     ) -> Item:
         return Item(

@@ -48,10 +48,11 @@ async def make(job: Job, source: Script | Labels) -> Made:
     kept = [
         item
         for item in stored.items
-        if item.recipe not in recipes or (not writes and (item.origin == "model" or "label" in item.details))
+        if item.recipe not in recipes
+        or (not writes and (item.origin == "model" or item.details.came_with_labels))
     ]
-    judged = {item.details["label"] for item in kept if "label" in item.details}
-    new = [item for items in fresh for item in items if item.details.get("label") not in judged]
+    judged = {item.details.label for item in kept if item.details.came_with_labels}
+    new = [item for items in fresh for item in items if item.details.label not in judged]
     items = sorted(kept + _distinct(new), key=lambda item: item.recipe or "")
     made.questions = QuestionSet(items=items)
     return made

@@ -11,7 +11,7 @@ from ...schemas.streaming import StreamTask
 from ...schemas.timeline import Happening, Timeline
 from ...schemas.times import clock
 from ...schemas.verdict import Verdict
-from ..check.views import ViewCheck, blind_view
+from ..check.views import ViewCheck, blind_check
 
 Senses = Literal["audio", "visual", "both"]
 
@@ -60,8 +60,8 @@ def view_checks(timeline: Timeline, item: Item, task: StreamTask) -> Sequence[Vi
     assert item.query_s is not None
     due_s = item.query_s if item.response_s is None else item.response_s
     senses = "visual" if task.senses == "visual" else "both"
-    views = [ViewCheck(name="blind", view=blind_view(), must="fail")]
-    if item.response_s is not None or item.details.get("level") == 2:
+    views = [blind_check()]
+    if item.response_s is not None or item.details.changes:
         views.append(
             ViewCheck(name="too_early", view=cut_view(timeline, math.nextafter(due_s, 0)), must="fail")
         )
@@ -74,6 +74,6 @@ def view_checks(timeline: Timeline, item: Item, task: StreamTask) -> Sequence[Vi
     if task.timing != "prediction":
         return views
     verify = f"The questions were asked at {clock(due_s, 1)}; answer from what really happened after that."
-    outcome_s = max(proof["end_s"] for proof in item.details["outcome"])
+    outcome_s = max(proof.end_s for proof in item.details.outcome or item.evidence)
     outcome = cut_view(timeline, outcome_s, senses, verify)
     return [*views, ViewCheck(name="outcome", view=outcome, must="succeed")]

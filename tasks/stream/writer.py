@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ...prompts.phrases import load_phrases
-from ...schemas.questions import Item
+from ...schemas.questions import ChainLink, Item, Turn
 from ...schemas.streaming import Brief, Recipe, StreamDraft, StreamDraftsReply
 from ...schemas.timeline import Timeline
 from ...schemas.verdict import Verdict
 from ..check.gate import decided
 from ..job import Job, chunks, together
+from ..script.anchoring import worth_asking_again
 from .briefs import plan
 from .checking import checked, stream_rules
 from .drafts import Drafting, as_unknowable
@@ -67,7 +68,8 @@ class Writer:
         for brief, draft in written:
             link = draft.link
             if link and link.to in brief.linkable and (target := self._accepted(link.to)):
-                self.latest[brief.number].details["link"] = {"to": target.id, "kind": link.kind}
+                linked = ChainLink(to=target.id, kind=link.kind)
+                self.latest[brief.number] = self.latest[brief.number].with_details(link=linked)
 
     async def _drafts(self, briefs: Sequence[Brief]) -> list[Written]:
         """Those that are well formed."""
@@ -80,6 +82,11 @@ class Writer:
         def tidied(reply: StreamDraftsReply) -> list[StreamDraft]:
             """A blank draft is a way of declining its brief."""
             return [self.drafting.tidied(draft) for draft in reply.drafts if draft.cites]
+
+        def reply_faults(reply: StreamDraftsReply) -> list[str]:
+            drafts = tidied(reply)
+            bad = [f"Q{draft.number}: {' '.join(found)}" for draft in drafts if (found := faults(draft))]
+            return worth_asking_again(bad, len(drafts), bearable=1 / 3)
 
         facts = {
             "events": self.timeline.events,
@@ -94,7 +101,7 @@ class Writer:
             StreamDraftsReply,
             facts,
             max_output_tokens=TOKENS_PER_DRAFT * (len(briefs) + 1),
-            check=lambda reply: _worth_asking_again([(d.number, faults(d)) for d in tidied(reply)]),
+            check=reply_faults,
             salvage=True,
         )
         sound = {draft.number: draft for draft in tidied(reply) if not faults(draft)}
@@ -104,11 +111,15 @@ class Writer:
         if not brief.follows:
             return item
         before = [turn for n in range(brief.number - brief.turn, brief.number) if (turn := self._accepted(n))]
-        item.details["history"] = [{"question": turn.question, "answer": turn.answer} for turn in before]
-        if "refers_back" in item.details and not self._accepted(brief.follows):
-            return decided(item, _rejection("history", "It refers to a question that did not pass."))
+        item = item.with_details(
+            history=[Turn(question=turn.question, answer=turn.answer) for turn in before]
+        )
+        if item.details.refers_back and not self._accepted(brief.follows):
+            return decided(item, Verdict.rejection("history", "It refers to a question that did not pass."))
         if any((turn.query_s or 0) > (item.query_s or 0) for turn in before):
-            return decided(item, _rejection("history", "It is asked before the question that it follows."))
+            return decided(
+                item, Verdict.rejection("history", "It is asked before the question that it follows.")
+            )
         return item
 
     def _accepted(self, number: int) -> Item | None:
@@ -116,31 +127,23 @@ class Writer:
         return item if item and item.state == "accepted" else None
 
 
-def _worth_asking_again(faults: list[tuple[int, list[str]]]) -> list[str]:
-    """A retry pays for every draft again, so a few bad ones are simply dropped."""
-    bad = [f"Q{number}: {' '.join(found)}" for number, found in faults if found]
-    return bad if 3 * len(bad) > len(faults) else []
-
-
 def _whole_groups(items: list[Item]) -> list[Item]:
     """A changing question stands only with two different answers and a basic question."""
-    first_valid_s: defaultdict[str, dict[str, float | None]] = defaultdict(dict)
+    first_valid_s: defaultdict[str | None, dict[str, float | None]] = defaultdict(dict)
     grounded = set()
     for item in sorted(items, key=lambda item: item.query_s or 0):
-        if item.state == "accepted" and item.details.get("level") == 2:
-            first_valid_s[item.details["group"]].setdefault(item.answer, item.query_s)
-        elif item.state == "accepted" and "level" in item.details:
-            grounded.add(item.details["group"])
+        if item.state == "accepted" and item.details.changes:
+            first_valid_s[item.details.group].setdefault(item.answer, item.query_s)
+        elif item.state == "accepted" and item.details.level is not None:
+            grounded.add(item.details.group)
 
     def tied(item: Item) -> Item:
-        if item.state != "accepted" or item.details.get("level") != 2:
+        if item.state != "accepted" or not item.details.changes:
             return item
-        if len(first_valid_s[group := item.details["group"]]) < 2 or group not in grounded:
-            return decided(item, _rejection("group", "Its group lacks a second answer or a basic question."))
-        return item.model_copy(update={"details": {**item.details, "first_valid_s": first_valid_s[group]}})
+        if len(first_valid_s[group := item.details.group]) < 2 or group not in grounded:
+            return decided(
+                item, Verdict.rejection("group", "Its group lacks a second answer or a basic question.")
+            )
+        return item.with_details(first_valid_s=first_valid_s[group])
 
     return list(map(tied, items))
-
-
-def _rejection(check: str, reason: str) -> Verdict:
-    return Verdict(check=check, outcome="reject", reason=reason)

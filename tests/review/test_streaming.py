@@ -46,7 +46,7 @@ async def test_items_of_every_task_can_be_edited_and_pass_again(tmp_path, worksp
         page = app.edit(app.next(task=task, kind="streaming"), reasoning="Seen twice.")
         assert failed(page) == [], page["item"]["checks"]
         assert {v["check"] for v in page["item"]["checks"]} == {v.check for v in before.checks}
-        assert page["item"]["details"] == before.details
+        assert page["item"]["details"] == before.details.model_dump()
 
 
 async def test_a_reviewer_marks_the_times_of_a_question_that_came_without(tmp_path, serve):
@@ -60,7 +60,7 @@ async def test_a_reviewer_marks_the_times_of_a_question_that_came_without(tmp_pa
     assert "no times" in app.judge(page, status=422)["detail"] and not exported(workspace)[0]
     app.edit(page, evidence=[{"start_s": 4, "end_s": 7.5, "modality": "visual", "text": "A cushion"}])
     [entry] = exported(workspace)[0].values()
-    assert (entry.query_s, entry.human_reviewed) == (7.5, True) and "needs_times" not in entry.details
+    assert (entry.query_s, entry.human_reviewed) == (7.5, True) and not entry.details.needs_times
     assert app.get("agreement")[0]["gate_agreed"]["of"] == 0
 
 
@@ -78,12 +78,12 @@ def test_later_turns_and_links_follow_an_edit_and_a_rejection(workspace, serve):
     app = serve({"stream.labels_only": True})
     page = app.edit(app.next(video="chat"), question="Who opens the shop?")
     entries = exported(workspace)[0]
-    assert entries[leaning.question].details["history"][0]["question"] == "Who opens the shop?"
-    assert entries[linked.question].details["link"]["to"] == page["item"]["id"]
+    assert entries[leaning.question].details.history[0].question == "Who opens the shop?"
+    assert entries[linked.question].details.link.to == page["item"]["id"]
 
     app.judge(page, "clarity")
     entries, held_back = exported(workspace)
-    assert entries[linked.question].details["history"] == []
+    assert entries[linked.question].details.history == []
     assert held_back == {"rejected_in_review": 1, "follows_rejected": 1}
 
 

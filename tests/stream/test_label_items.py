@@ -117,6 +117,6 @@ async def test_labelled_questions_are_asked_after_their_evidence_or_wait_for_a_t
             (item.options[item.answer_index], item.query_s) for item in items[video["video_id"]]
         ] == wanted
     waiting = items["assets/open-eqa-hm3d-demo"]
-    assert {(item.state, item.query_s, item.details["needs_times"]) for item in waiting} == {
+    assert {(item.state, item.query_s, item.details.needs_times) for item in waiting} == {
         ("draft", None, True)
     }

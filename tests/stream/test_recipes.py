@@ -6,6 +6,7 @@ import pytest
 
 from cluereel.prompts.stream_library import load_recipe
 from cluereel.schemas.errors import UsageError
+from cluereel.schemas.questions import Turn
 from cluereel.schemas.settings.stream import RECIPE_NAMES
 from cluereel.schemas.timeline import Timeline
 from cluereel.store.workspace import Workspace
@@ -61,10 +62,10 @@ async def test_every_task_is_written_and_tried_as_its_timing_demands(tmp_path, s
             assert "too_early" in passed(item)
         if timing == "unknowable":
             assert item.options[item.answer_index] == "Unable to answer"
-            assert item.details["revealed_s"] > item.query_s
-        if timing == "prediction" and item.details.get("level", 2) == 2:
-            assert item.details["prediction"] and "outcome" in passed(item)
-            assert min(proof["start_s"] for proof in item.details["outcome"]) >= item.query_s
+            assert item.details.revealed_s > item.query_s
+        if timing == "prediction" and item.details.level in (None, 2):
+            assert item.details.prediction and "outcome" in passed(item)
+            assert min(proof.start_s for proof in item.details.outcome) >= item.query_s
         if tasks[item.task].senses == "both":
             assert {"audio_only", "visual_only"} <= passed(item)
 
@@ -101,11 +102,11 @@ async def test_a_trigger_that_is_named_too_late_is_caught(tmp_path, standin):
 
 async def test_a_changing_question_shares_its_options_and_knows_when_each_first_holds(tmp_path, standin):
     accepted = (await made(tmp_path, "rtv-bench", stream__per_video=5)).questions.accepted()
-    changing = [item for item in accepted if item.details["level"] == 2]
-    assert [item.details["level"] for item in accepted] == [0, 1, 2, 2, 2]
+    changing = [item for item in accepted if item.details.level == 2]
+    assert [item.details.level for item in accepted] == [0, 1, 2, 2, 2]
     assert len({(item.question, *item.options) for item in changing}) == 1
     assert len({item.answer_index for item in changing}) == 3
-    assert changing[0].details["first_valid_s"] == {item.answer: item.query_s for item in changing}
+    assert changing[0].details.first_valid_s == {item.answer: item.query_s for item in changing}
 
 
 async def test_a_video_in_which_nothing_changes_gets_no_changing_question(tmp_path, standin):
@@ -131,10 +132,10 @@ async def test_chains_lose_only_the_turns_that_lean_on_a_rejected_one(tmp_path, 
     items = (await made(tmp_path, "svbench", stream__max_clips=3)).questions.items
     causes = [next((v.check for v in item.checks if v.outcome == "reject"), None) for item in items]
     assert causes[:6] == ["privacy", "history", None, "privacy", None, None]
-    assert items[5].details["history"] == [{"question": items[4].question, "answer": items[4].answer}]
-    links = [(item, item.details["link"]["to"]) for item in items if "link" in item.details]
+    assert items[5].details.history == [Turn(question=items[4].question, answer=items[4].answer)]
+    links = [(item, item.details.link.to) for item in items if item.details.link]
     accepted = {item.id: item for item in items if item.state == "accepted"}
-    assert links and all(accepted[to].query_s == item.details["clip"]["start_s"] for item, to in links)
+    assert links and all(accepted[to].query_s == item.details.clip.start_s for item, to in links)
 
 
 async def test_the_judge_screens_for_what_patterns_cannot_find(tmp_path, standin):
