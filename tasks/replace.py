@@ -69,7 +69,7 @@ def with_recipes_of(
     Turns and probes lean on the others of their group, and groups are numbered within a run. So a recipe
     with a protected item in a group stays as it is.
     """
-    whole = {item.recipe for item in old.items if "group" in item.details and item in protected}
+    whole = {item.recipe for item in old.items if item.details.group and item in protected}
     renewed = set(recipes) - whole
     fresh = QuestionSet(items=[item for item in new.items if item.recipe in renewed])
     result = merged(old, fresh, lambda item: item.recipe not in renewed or item in protected)
