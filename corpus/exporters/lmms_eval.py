@@ -8,34 +8,45 @@ from ...text import choices
 from ..dataset.selection import Dataset
 from ..rendering import render
 from .files import write_jsonl, write_text
+from .jsonl import labels
+from .qwen_omni import qwen_limits
+from .trainers import write_config
 from .turns import Turns
-from .videos import place_question_videos
+from .videos import Clip, place_clips
 
 
 def write(dataset: Dataset, folder: Path) -> None:
     splits = dataset.questions.where(lambda row: row.options).by_split()
     if not splits:
         raise UsageError("lmms-eval needs multiple-choice questions, and the dataset has none.")
-    split = "test" if "test" in splits else "train"
-    if split == "train":
-        dataset.notes.append("The test split has no multiple choice, so the task is cluereel_train.")
-    dataset.questions, dataset.streaming.rows, dataset.subsets = splits[split], [], []
-    videos = place_question_videos(dataset, folder)
+    if "test" not in splits:
+        raise UsageError(
+            "The test split has no multiple-choice question, and training questions make no benchmark. "
+            "Divide the videos again with `--set split.redraw=true --set split.test_share=0.2`."
+        )
+    dataset.questions, dataset.streaming.rows, dataset.subsets = splits["test"], [], []
+    models = qwen_limits(dataset.settings)
+    place_clips(dataset, folder, list(models.values()))
     turns = Turns(dataset.settings, dataset.notes)
     rows = (
         {
             "id": entry.id,
-            "video": videos[entry.video_id],
+            "video": Clip.of(entry).video,
             "task": entry.task,
             "question": entry.question,
             "options": entry.options,
             "answer_index": entry.answer_index,
             "answer": LETTERS[entry.answer_index or 0],
             "prompt": turns.for_benchmark(entry),
+            **labels(entry),
         }
         for entry in dataset.questions
     )
-    write_jsonl(folder / f"{split}.jsonl", rows)
-    write_text(folder / f"cluereel_{split}.yaml", render("lmms_eval.yaml", split=split))
+    write_jsonl(folder / "test.jsonl", rows)
+    tasks = sorted({row.task for row in dataset.questions.rows})
+    write_text(folder / "cluereel_test.yaml", render("lmms_eval.yaml", tasks=tasks))
     scorer = Path(choices.__file__).read_text(encoding="utf-8")
-    write_text(folder / "utils.py", render("lmms_eval_utils.py", choices=scorer))
+    write_text(folder / "utils.py", render("lmms_eval_utils.py", choices=scorer, models=models.items()))
+    write_config(folder, "requirements.txt", "requirements.txt", trainer="lmms-eval")
+    for model in models:
+        write_config(folder, f"{model.name}.sh", "lmms_eval.sh", model=model)

@@ -151,21 +151,6 @@ def require_videos(dataset: Dataset, placed: Iterable[str], wanted: Collection[s
     dataset.drop_videos(missing, "no_video")
 
 
-def place_question_videos(dataset: Dataset, folder: Path) -> dict[str, str]:
-    wanted = dataset.questions.by_video()
-    placed = place_videos(dataset, wanted, folder)
-    require_videos(dataset, placed, wanted)
-    return placed
-
-
-def place_sound(dataset: Dataset, videos: dict[str, str], folder: Path) -> dict[str, str]:
-    clips = [Clip.cut(id) for id in videos if not (m := dataset.records[id].measurements) or m.has_audio]
-    with TemporaryDirectory(dir=folder) as scratch:
-        write_clips(dataset, clips, Path(scratch), folder / "audio")
-    dataset.drop_videos(videos.keys() - {clip.video_id for clip in clips}, "no_sound")
-    return {clip.video_id: clip.sound for clip in clips}
-
-
 def _fitting(dataset: Dataset, limits: Sequence[Limits]) -> list[Clip]:
     """Holds back the questions that do not fit, and returns the clips of the others."""
 

@@ -190,8 +190,9 @@ def test_the_lmms_eval_scorer_stands_alone_and_never_guesses(exported):
     out = exported("lmms-eval")
     utils, doc = runpy.run_path(str(out / "utils.py")), lines(out / "test.jsonl")[0]
     assert Path(utils["visual"](doc)[0]).is_file()
-    assert utils["score"](doc, [f"The answer is {doc['answer']}."]) == {"accuracy": 1, "unclear": 0}
-    assert utils["score"](doc, ["Cannot determine"]) == {"accuracy": 0, "unclear": 1}
+    right, unclear = (utils["score"](doc, [reply]) for reply in (f"Answer: {doc['answer']}.", "Cannot tell"))
+    assert right == {"accuracy": 1, f"accuracy_{doc['task']}": 1, "unclear": 0}
+    assert unclear == {"accuracy": 0, f"accuracy_{doc['task']}": 0, "unclear": 1}
 
 
 def test_omnivideo_has_the_layout_of_the_reference(exported):
