@@ -143,7 +143,7 @@ async def write_questions(job: Job, script: Script) -> QuestionSet:
     episodes = await job.runtime.on_cpu(plan_episodes, script, job.settings.qa)
     questions = await (_in_episodes(job, script, episodes) if episodes else _checked(job, script))
     if not questions.items:
-        job.record.notes.append("No questions: too few clear moments, or no usable draft from the writer.")
+        job.record.notes.append(f"No questions. {writer.why_no_drafts(job)}")
     elif all(item.state == "rejected" for item in questions.items):
         job.record.notes.append(
             "No question passed the gate. `cluereel status` shows which checks rejected them."

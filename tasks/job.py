@@ -52,6 +52,7 @@ class Job:
     redo: bool = field(default=False, kw_only=True)  # The user asked for a finished video again.
     extra_rounds: int = field(default=0, kw_only=True)  # Of attempts, beside the record's `retries`.
     episode: Episode | None = field(default=None, kw_only=True)  # The part of the video that it works on.
+    unwritten: list[str] = field(default_factory=list, kw_only=True)  # Why each brief gave no draft.
     spoken_language: str | None = field(default=None, kw_only=True)  # Set once the transcript is there.
 
     @property

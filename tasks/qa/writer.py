@@ -21,6 +21,14 @@ def has_writer(job: Job) -> bool:
     return job.binding("write").can.follows_prompts
 
 
+def why_no_drafts(job: Job) -> str:
+    """For a video whose writing ended without one."""
+    if not job.unwritten:
+        return "The script has too few clear moments for the chosen tasks."
+    [(fault, _)] = Counter(job.unwritten).most_common(1)
+    return f"{job.binding('write').name} wrote no valid family. The commonest fault: {fault}"
+
+
 async def write_families(
     job: Job, script: Script, briefs: Sequence[Brief], kept: Sequence[Item] = ()
 ) -> list[Item]:
@@ -65,12 +73,12 @@ async def _write(job: Job, script: Script, briefs: Sequence[Brief], kept: Sequen
         check=faults,
         salvage=True,
     )
-    return [
-        item
-        for number, family in drafted(reply).items()
-        if not family_faults(script, numbered[number], family)
-        for item in items_of(script, numbered[number], family, job.settings.qa)
-    ]
+    families, items = drafted(reply), []
+    job.unwritten += ["It left the family out, or empty."] * (len(briefs) - len(families))
+    for number, family in families.items():
+        job.unwritten += (found := family_faults(script, numbered[number], family))[:1]
+        items += [] if found else items_of(script, numbered[number], family, job.settings.qa)
+    return items
 
 
 def _safe_pairs(script: Script, margin_s: float) -> dict[str, list[str]]:

@@ -168,3 +168,15 @@ def test_a_failed_stream_uses_up_no_resume_of_the_main_job(standin, cluereel, tm
     assert [(record.state, record.retries) for record in Workspace("workspace").records()] == [("done", 0)]
     standin.heal()
     assert cluereel("stream", "-r", "streambench", "--json")["recipes"]["streambench"]["accepted"]
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "why"),
+    [({"question": "What happens?"}, "must hold {cue} once"), ({"members": []}, "or empty")],
+)
+def test_status_says_why_a_video_has_no_valid_draft(cluereel, standin, tmp_path, spoilt, why):
+    standin.inject(lambda r: {"families": [f | spoilt for f in r["families"]]}, None, when="FamiliesReply")
+    cluereel("run", make_clip(tmp_path / "a.mp4", 20), *QUICK, "--set", "qa.tasks=fine_grained_perception")
+    [video] = cluereel("status", "--json")["videos"]
+    assert video["state"] == "done" and "wrote no valid family" in video["notes"][-1]
+    assert why in video["notes"][-1]
