@@ -55,11 +55,16 @@ def export(
     settings: SettingsLike = None,
     *,
     format: str = "jsonl",
+    pilot: str | None = None,
 ) -> "ExportSummary":
-    """Write the accepted questions to the folder `out`."""
+    """Write the accepted questions to the folder `out`. With `pilot`, those of that variant of a pilot."""
     from ..corpus import exporters
+    from ..store.pilots import PilotVariant
 
-    return exporters.export(Workspace.open(workspace), as_settings(settings), format, out)
+    opened = Workspace.open(workspace)
+    return exporters.export(
+        PilotVariant.named(opened, pilot) if pilot else opened, as_settings(settings), format, out
+    )
 
 
 def estimate(

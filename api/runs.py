@@ -159,9 +159,10 @@ def pilot(
     *,
     variants: Mapping[str, Mapping[str, Any]] | None = None,
     sample: int = 5,
+    seed: int = 0,
     on_progress: OnProgress | None = None,
 ) -> PilotReport:
-    """Run `sample` videos under the baseline and each variant; without variants, the paper's ablations."""
+    """Run a random sample under the baseline and each variant; without variants, the paper's ablations."""
     from ..tasks.collect.sources.resolve import resolve_sources
     from ..tasks.pilot import ABLATIONS, vary
     from ..tasks.setup.start import prepare_run
@@ -172,10 +173,11 @@ def pilot(
     return run_flow(
         "pilot:pilot_videos",
         on_progress,
-        resolve_sources(as_texts(sources), opened, base),
+        resolve_sources(as_texts(sources), opened, base, seed=seed),
         sources=_as_parameter(sources, opened),
         variants=named,
         sample=sample,
+        seed=seed,
         workspace=opened.location,
         settings=explicit(base),
     )

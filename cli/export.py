@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     help="Default: jsonl, which holds everything but the videos.",
 )
 @click.option("--out", required=True, metavar="DIR", help="A new folder, or an earlier export to replace.")
+@click.option(
+    "--pilot", metavar="[PILOT/]VARIANT", help="Export this variant of the latest, or named, pilot."
+)
 @setting_option(
     "--subsets",
     setting="export.subsets",
@@ -37,11 +40,11 @@ if TYPE_CHECKING:
     help="Default: hold back duplicates, and what unbalances tasks or option lengths.",
 )
 @common_options
-def command(call: Invocation, format: str, out: str) -> None:
+def command(call: Invocation, format: str, out: str, pilot: str | None) -> None:
     """Write the accepted questions of finished videos in a trainer's or benchmark's format."""
     from .. import api
 
-    summary = api.export(out, call.workspace, call.settings, format=format)
+    summary = api.export(out, call.workspace, call.settings, format=format, pilot=pilot)
     call.show(summary, lambda: _describe(summary))
 
 

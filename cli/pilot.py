@@ -25,15 +25,18 @@ _BETWEEN_SETTINGS = re.compile(r"[,;\s](?=[\w.-]{1,80} ?=)")
     help="direct, no-entities, no-speakers, or a name with settings of your own. Repeatable.",
 )
 @click.option("--sample", type=click.IntRange(1, 200), default=5, show_default=True, help="Videos to use.")
+@click.option("--seed", type=int, default=0, help="Another number draws another sample.")
 @models_option
 @filter_option
 @budget_option
 @common_options
-def command(call: Invocation, sources: tuple[str, ...], specs: tuple[str, ...], sample: int) -> int:
+def command(
+    call: Invocation, sources: tuple[str, ...], specs: tuple[str, ...], sample: int, seed: int
+) -> int:
     """Compare settings on a small sample, before spending on thousands.
 
-    The first videos that pass the filters run under your settings (the baseline) and under each
-    variant, by default the three ready-made ones. The budget covers them all.
+    A random sample of the videos that pass the filters runs under your settings (the baseline) and
+    under each variant, by default the three ready-made ones. The budget covers them all.
 
     \b
     cluereel pilot videos/ --variant direct --variant single:qa.questions_per_request=1
@@ -45,7 +48,13 @@ def command(call: Invocation, sources: tuple[str, ...], specs: tuple[str, ...], 
     announce_models(call)
     with progress_bar() as on_progress:
         report = api.pilot(
-            sources, call.workspace, call.settings, variants=variants, sample=sample, on_progress=on_progress
+            sources,
+            call.workspace,
+            call.settings,
+            variants=variants,
+            sample=sample,
+            seed=seed,
+            on_progress=on_progress,
         )
     call.show(report, lambda: "\n".join(_describe(report, call.workspace)))
     return report.exit_status
@@ -77,6 +86,8 @@ def _describe(report: "PilotReport", workspace: str) -> Iterator[str]:
         yield f"\n{table(_rows(report.variants, report.counts()['done']), indent='')}\n"
         yield "Costs include the script, and count reused replies at their price."
         yield f"Scripts and questions: {workspace.rstrip('/')}/{report.folder}/"
+        variant = f"{report.folder.rpartition('/')[2]}/{report.variants[-1].name}"
+        yield f"To export one: cluereel export --pilot {variant} --out DIR"
     else:
         yield "No video finished under every variant, so there is nothing to compare."
     yield f"This pilot paid for {report.requests} model requests, ${report.cost_usd:.2f}."

@@ -10,9 +10,10 @@ from typing import Any
 
 from prefect import State, flow
 
+from ..corpus.dataset.splits import assign_split
 from ..schemas.errors import Rejected
 from ..schemas.pilot import PilotReport
-from ..schemas.questions import Funnel, QuestionSet
+from ..schemas.questions import Funnel, QuestionSet, Split
 from ..schemas.settings import Settings
 from ..schemas.settings.load import load_settings
 from ..schemas.video import Source, VideoRecord
@@ -38,20 +39,22 @@ async def pilot_videos(
     sample: int = 5,
     workspace: str = "./workspace",
     settings: dict[str, Any] | None = None,
+    seed: int = 0,
 ) -> State[PilotReport]:
     """Compare settings on a small sample.
 
     Args:
         sources: Files, folders, URLs, playlists, s3:// prefixes or list files.
         variants: By name, the settings that each variant changes. A baseline runs too.
-        sample: How many videos to use: the first that pass the filters.
+        sample: How many videos to use: drawn at random from those that pass the filters.
         workspace: The folder or s3:// prefix whose stored replies are shared.
         settings: Settings by dotted name, which all variants start from.
+        seed: Another number draws another sample.
     """
     opened, base = prepare_run(workspace, load_settings(overrides=settings), remember=False)
     folder = paths.pilot(f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
     pilot = _Pilot(vary(base, variants), folder)
-    videos = pilot.sample(await listed(sources, opened, base), sample)
+    videos = pilot.sample(await listed(sources, opened, base, seed=seed), sample)
     run = await schedule(opened, base, videos, pilot.perform, on_finished=pilot.ended.put_nowait)
     report = PilotReport(**dict(run), folder=folder)
     report.videos.sort(key=lambda video: video.id)
@@ -93,7 +96,10 @@ class _Pilot:
             if not await asyncio.to_thread(job.workspace.record, job.video_id):
                 await discard(job)
             raise
+        job.record.split = await asyncio.to_thread(_split_of, job)
         jobs = await together(self._run_variant(job, name) for name in self.variants)
+        for each in jobs:  # Only now, so that all variants hold the same videos.
+            await asyncio.to_thread(each.publish)
         self.finished[job.video_id] = dict(zip(self.variants, jobs, strict=True))
         return QuestionSet(items=[item for each in jobs for item in each.questions.items]).funnel()
 
@@ -106,3 +112,9 @@ class _Pilot:
         await job.save(paths.QUESTIONS, job.questions)
         admitted.record.notes += record.notes
         return job
+
+
+def _split_of(job: Job) -> Split:
+    """As a run has it or would give it, so that no test video is exported for training."""
+    stored = job.workspace.record(job.video_id)
+    return (stored and stored.split) or assign_split(job.workspace, job.record, job.settings)

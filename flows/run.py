@@ -99,11 +99,15 @@ async def run_sources(
     return await schedule(workspace, settings, videos, _process, on_finished=on_finished, resumable=True)
 
 
-async def listed(sources: list[str], workspace: Workspace, settings: Settings) -> Iterable[Source]:
+async def listed(
+    sources: list[str], workspace: Workspace, settings: Settings, seed: int | None = None
+) -> Iterable[Source]:
     """The videos that a flow's `sources` name."""
     if (known := caller.get()) and known.listed is not None:
         return known.listed
-    return await asyncio.to_thread(resolve_sources, unpacked(workspace, sources), workspace, settings)
+    return await asyncio.to_thread(
+        resolve_sources, unpacked(workspace, sources), workspace, settings, seed=seed
+    )
 
 
 async def _process(job: Job) -> None:

@@ -38,7 +38,7 @@ PROOF_PREFIX = "proof-"
 REPLIES = "replies"
 STAGES = "stages"
 JUDGEMENTS = "judgements"
-RECORD = "record.json"  # Only as a spare.
+RECORD = "record.json"  # As a spare, and beside the results of a pilot.
 
 
 def entry(folder: str, name: str) -> str:

@@ -16,7 +16,10 @@ from ..schemas.requests import Reply, Request
 from ..schemas.settings import Settings
 from ..schemas.settings.load import changed
 from ..store import paths
+from ..store.pilots import PilotVariant
+from ..store.setups import save_setup
 from .job import Job
+from .setup.fingerprints import fingerprint
 from .setup.start import require_usable
 
 Changes = Mapping[str, Any]
@@ -65,6 +68,14 @@ class VariantJob(Job):
 
     def path(self, name: str) -> str:
         return paths.pilot_result(self.folder, self.variant, self.video_id, name)
+
+    def publish(self) -> None:
+        """Stores the record that makes its results a dataset, for `export --pilot`."""
+        record, results = self.record, PilotVariant(self.workspace, self.folder, self.variant)
+        record.fingerprint, setup = fingerprint(self.settings)
+        record.state, record.funnel = "done", self.questions.funnel()
+        save_setup(results, record.fingerprint, setup)
+        results.save_record(record)
 
     async def _reply(self, request: Request) -> Reply:
         reply = await super()._reply(request)

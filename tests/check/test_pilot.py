@@ -5,6 +5,9 @@ from click.testing import CliRunner
 
 from cluereel.cli.main import main
 from cluereel.cli.pilot import parse_variants
+from cluereel.schemas.settings import Settings
+from cluereel.store.workspace import Workspace
+from cluereel.tasks.collect.sources.resolve import resolve_sources
 from tests.clips import make_clip
 
 
@@ -63,3 +66,43 @@ def test_a_pilot_reuses_a_run_counts_its_true_cost_and_leaves_it_alone(tmp_path,
 
     again = json.loads(cluereel(*pilot).stdout)
     assert (again["requests"], again["variants"]) == (0, report["variants"])
+
+
+def test_the_sample_is_random_repeatable_and_reads_no_other_file(tmp_path):
+    for n in range(40):
+        (tmp_path / f"{n:02d}.mp4").write_text(f"Video {n}")
+
+    def drawn(seed):
+        return [int(s.title) for s in resolve_sources([str(tmp_path)], None, Settings(), seed=seed)]
+
+    assert sorted(drawn(0)) == list(range(40)) and drawn(0) == drawn(0) != drawn(1)
+    assert len({drawn(seed)[0] for seed in range(40)}) > 20
+    first, second, *_ = drawn(0)
+    sources = resolve_sources([str(tmp_path)], None, Settings(), seed=0)
+    assert int(next(sources).title) == first
+    (tmp_path / f"{second:02d}.mp4").unlink()
+    assert next(sources).fault
+
+
+@pytest.mark.slow
+def test_each_variant_can_be_exported_and_keeps_the_videos_split(tmp_path, standin, prefect_server):
+    for n in range(4):
+        make_clip(tmp_path / f"videos/{n}.mp4", seconds=50, seed=n, size=(64, 36), fps=2)
+    videos, at = tmp_path / "videos", ("-w", tmp_path / "w", "--json")
+    cluereel("run", videos, *at, "--until", "filter", "--set", "split.test_share=1")
+    pilot = ("pilot", videos, *at, "--sample", 1, "--variant", "direct", "--set", "checks.enabled=false")
+    report = json.loads(cluereel(*pilot, "--seed", 1).stdout)
+    first = next(resolve_sources([str(videos)], None, Settings(), seed=1))
+    assert [video["id"] for video in report["videos"]] == [first.id] and first.title != "0"
+
+    exported = []
+    for name, variant in zip((f"{report['folder']}/baseline", "direct"), report["variants"], strict=True):
+        out = tmp_path / variant["name"]
+        options = ("--pilot", name, "--format", "ms-swift", "--keep-all", "--out", out)
+        summary = json.loads(cluereel("export", *at, *options).stdout)
+        assert summary["by_split"] == {"test": variant["funnel"]["accepted"]}
+        assert (out / f"videos/{first.id}.mp4").exists()
+        exported.append((out / "test.jsonl").read_text())
+    assert exported[0] != exported[1] and not Workspace.open(tmp_path / "w").questions(first.id).items
+    refused = cluereel("export", *at, "--pilot", "drect", "--out", tmp_path / "other")
+    assert refused.exit_code == 2 and "baseline, direct" in refused.output

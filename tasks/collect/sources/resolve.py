@@ -1,6 +1,7 @@
 """Turns what the user names into videos, each with its id."""
 
 import logging
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -28,27 +29,29 @@ log = logging.getLogger(__name__)
 
 
 def resolve_sources(
-    texts: Sequence[str], workspace: Workspace | None, settings: Settings
+    texts: Sequence[str], workspace: Workspace | None, settings: Settings, *, seed: int | None = None
 ) -> Iterator[Source]:
     """Each video once. Raises UsageError at the call for a text that names nothing.
 
     Hashing and playlist requests happen as the iterator is read. What cannot be read by then, such as a
-    bad row of a list, comes back as a Source with a `fault`, and fails alone.
+    bad row of a list, comes back as a Source with a `fault`, and fails alone. With a `seed`, the order is
+    random, so that the first few are a sample and the rest need not be read.
     """
     places = Places()
     named = [(text, places.expand(text)) for text in texts]
     if texts and all(is_sidecar(text) and not found for text, found in named):
         raise UsageError(f"{texts[0]} belongs to a video. Name the video, and it is found beside it.")
-    resolver = _Resolver(workspace, settings)
+    resolver = _Resolver(workspace, settings, seed)
     # A wrong blocklist or cookie file is told now, and not by the first video.
     Blocklist(settings.filter.blocklist)
     if any(place.kind == "url" for _, found in named for place in found):
         _ = resolver.client
-    return resolver.sources(named)
+    return resolver.sources(named) if seed is None else resolver.drawn(named)
 
 
 class _Resolver:
-    def __init__(self, workspace: Workspace | None, settings: Settings) -> None:
+    def __init__(self, workspace: Workspace | None, settings: Settings, seed: int | None) -> None:
+        self.seed = seed
         self.workspace = workspace
         self.settings = settings
         self.ids = ContentIds(workspace)
@@ -72,6 +75,24 @@ class _Resolver:
                     self._forget(mended)
         finally:
             self.ids.save()
+
+    def drawn(self, named: list[tuple[str, list[Place]]]) -> Iterator[Source]:
+        """Playlists take turns with the other places. A file's lot goes by its name, not by its folder."""
+        places = [place for _, found in named for place in found]
+        places.sort(key=lambda place: (self._lot(PurePosixPath(place.location).name), place.location))
+        waiting, seen = deque(self._identify(place, "unread-") for place in places), set()
+        try:
+            while waiting:
+                if source := next(videos := waiting.popleft(), None):
+                    waiting.append(videos)
+                    if source.id not in seen:
+                        seen.add(source.id)
+                        yield source
+        finally:
+            self.ids.save()
+
+    def _lot(self, name: str) -> str:
+        return digest(self.seed, ascii(name))
 
     def _identify(self, place: Place, unread_prefix: str) -> Iterator[Source]:
         fault = place.fault
@@ -135,7 +156,8 @@ class _Resolver:
             log.warning(
                 "Taking the first %d videos of %s (download.max_playlist_videos).", most, itself.location
             )
-        for entry in entries[:most]:
+        taken = entries[:most]
+        for entry in taken if self.seed is None else sorted(taken, key=lambda entry: self._lot(entry.url)):
             known = {"title": entry.title, "channel": entry.channel or facts.get("channel"), "subtitles": []}
             yield web_source(entry.url, **facts | known)
 
