@@ -18,7 +18,7 @@ class Form(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
 
-class Seat(Form):
+class Reviewer(Form):
     """Who is reviewing, and in which round."""
 
     reviewer: Name
@@ -29,7 +29,7 @@ class Seat(Form):
         return self.reviewer.casefold()
 
 
-class Wanted(Seat):
+class QueueQuery(Reviewer):
     """Which items the queue offers, and where the reviewer stands in it."""
 
     pool: Pool = "passed"
@@ -41,27 +41,27 @@ class Wanted(Seat):
     after: str | None = None  # A lineage.
 
 
-class About(Seat):
+class ItemReference(Reviewer):
     """The content names the item, so nothing is decided about a version that the reviewer has not seen."""
 
     video_id: str
     content: str
 
 
-class Judgement(About):
+class Judgement(ItemReference):
     action: Literal["accept", "reject"]
     reasons: list[str] = Field(default=[], max_length=10)
     note: Text = ""
 
 
-class Marked(Form):
+class MarkedSpan(Form):
     start_s: Seconds
     end_s: Seconds
     modality: Modality
     text: Text
 
 
-class Revision(Seat):
+class Revision(Reviewer):
     """An edit of the item with this content, or else a new item."""
 
     video_id: str
@@ -73,7 +73,7 @@ class Revision(Seat):
     reasoning: Text = ""
     options: list[Text] | None = Field(default=None, max_length=len(LETTERS))
     answer_index: int | None = None
-    evidence: list[Marked] = Field(max_length=100)
-    outcome: list[Marked] = Field(default=[], max_length=100)
+    evidence: list[MarkedSpan] = Field(max_length=100)
+    outcome: list[MarkedSpan] = Field(default=[], max_length=100)
     query_s: Seconds | None = None
     response_s: Seconds | None = None

@@ -3,58 +3,58 @@
 from collections import Counter
 from typing import Any
 
-from ..corpus.dataset.reviews import Standing, Vote
+from ..corpus.dataset.reviews import ReviewedItem, Vote
 from ..schemas.decisions import reasons_for
 from ..schemas.questions import LENGTH_EDGES_S, length_bin
 from ..schemas.script import Script
 from ..schemas.timeline import Labels
 from ..schemas.video import VideoRecord
-from .catalog import Reading
-from .desk import Dossier, own_vote
-from .forms import Seat, Wanted
+from .forms import QueueQuery, Reviewer
 from .playback import proof_name
 from .queue import is_due, offers
+from .service import VideoItems, own_vote
+from .snapshot import Snapshot
 
 Document = dict[str, Any]
 VIDEOS_PER_PAGE = 48
 REJECTED_SHOWN = 8
 
 
-def overview(reading: Reading) -> Document:
-    records = reading.records.values()
+def overview(snapshot: Snapshot) -> Document:
+    records = snapshot.records.values()
     rejected = [record for record in records if record.state == "rejected"]
     lengths = (r.measurements.duration_s for r in records if r.state == "done" and r.measurements)
     return {
-        **reading.status.model_dump(exclude={"videos"}),
-        "read_at": reading.at,
+        **snapshot.status.model_dump(exclude={"videos"}),
+        "read_at": snapshot.at,
         "states": Counter(record.state for record in records),
         "length_edges_s": LENGTH_EDGES_S,
         "durations": Counter(map(length_bin, lengths)),
         "rejection_reasons": Counter(reason for record in rejected for reason in record.reasons[:1]),
-        "rejected": [video_card(record, reading) for record in rejected[:REJECTED_SHOWN]],
+        "rejected": [video_card(record, snapshot) for record in rejected[:REJECTED_SHOWN]],
     }
 
 
-def video_list(reading: Reading, state: str | None, search: str, page: int) -> Document:
+def video_list(snapshot: Snapshot, state: str | None, search: str, page: int) -> Document:
     search = search.strip().casefold()
     found = [
         record
-        for record in reading.records.values()
+        for record in snapshot.records.values()
         if state in (None, record.state)
         and search in " ".join((record.id, record.source.title, *record.reasons)).casefold()
     ]
     shown = found[page * VIDEOS_PER_PAGE :][:VIDEOS_PER_PAGE]
-    cards = [video_card(record, reading) for record in shown]
+    cards = [video_card(record, snapshot) for record in shown]
     return {"total": len(found), "pages": -(-len(found) // VIDEOS_PER_PAGE), "videos": cards}
 
 
-def video_card(record: VideoRecord, reading: Reading) -> Document:
+def video_card(record: VideoRecord, snapshot: Snapshot) -> Document:
     rejections = [verdict for verdict in record.verdicts if verdict.outcome == "reject"]
     return {
         "id": record.id,
         "title": record.source.title or record.id,
         "state": record.state,
-        "split": reading.splits.get(record.id, record.split) if record.state == "done" else None,
+        "split": snapshot.splits.get(record.id, record.split) if record.state == "done" else None,
         "duration_s": record.measurements and record.measurements.duration_s,
         "questions": record.funnel.accepted + record.streaming_funnel.accepted,
         "rejections": [verdict.model_dump(exclude={"proof"}) for verdict in rejections],
@@ -63,21 +63,19 @@ def video_card(record: VideoRecord, reading: Reading) -> Document:
     }
 
 
-def video_page(dossier: Dossier, reading: Reading, source: Script | Labels | None) -> Document:
+def video_page(video: VideoItems, snapshot: Snapshot, source: Script | Labels | None) -> Document:
     items = [
         {
-            **standing.item.model_dump(
-                include={"question", "task", "recipe", "query_s", "state", "language"}
-            ),
-            "lineage": standing.lineage,
-            "votes": len(standing.votes),
+            **entry.item.model_dump(include={"question", "task", "recipe", "query_s", "state", "language"}),
+            "lineage": entry.lineage,
+            "votes": len(entry.votes),
         }
-        for standing in dossier.standings
+        for entry in video.items
     ]
-    card = video_card(dossier.record, reading)
+    card = video_card(video.record, snapshot)
     told = _script(source) if isinstance(source, Script) else _labels(source or Labels())
     duration_s = card["duration_s"] or told["duration_s"]
-    return {**card, **told, "duration_s": duration_s, "notes": dossier.record.notes, "items": items}
+    return {**card, **told, "duration_s": duration_s, "notes": video.record.notes, "items": items}
 
 
 def _script(script: Script) -> Document:
@@ -97,30 +95,30 @@ def _labels(labels: Labels) -> Document:
     return {**whole, "has_script": False, "entities": [], "events": events}
 
 
-def item_page(dossier: Dossier, standing: Standing, wanted: Wanted) -> Document:
+def item_page(video: VideoItems, entry: ReviewedItem, query: QueueQuery) -> Document:
     """With the other items of its video that the same queue offers."""
     siblings = [
-        {"lineage": s.lineage, "due": is_due(wanted, s), "mine": (v := own_vote(s, wanted)) and v.verdict}
-        for s in dossier.standings
-        if offers(wanted, s) or s is standing
+        {"lineage": s.lineage, "due": is_due(query, s), "mine": (v := own_vote(s, query)) and v.verdict}
+        for s in video.items
+        if offers(query, s) or s is entry
     ]
-    mine = own_vote(standing, wanted)
+    mine = own_vote(entry, query)
     return {
-        "item": standing.item,
-        "conclusion": standing.item.conclusion,
-        "content": standing.content,
-        "lineage": standing.lineage,
-        "revised": standing.revised,
-        "reasons": reasons_for(standing.item),
+        "item": entry.item,
+        "conclusion": entry.item.conclusion,
+        "content": entry.content,
+        "lineage": entry.lineage,
+        "revised": entry.revised,
+        "reasons": reasons_for(entry.item),
         "mine": mine and _vote(mine),
-        "votes": [_vote(vote) for vote in standing.votes if vote is not mine and _shows(vote, wanted, mine)],
+        "votes": [_vote(vote) for vote in entry.votes if vote is not mine and _shows(vote, query, mine)],
         "siblings": siblings,
     }
 
 
-def _shows(vote: Vote, seat: Seat, mine: Vote | None) -> bool:
+def _shows(vote: Vote, reviewer: Reviewer, mine: Vote | None) -> bool:
     """Agreement means little if one could read the others' verdicts before giving one's own."""
-    return mine is not None or vote.decision.round < seat.round
+    return mine is not None or vote.decision.round < reviewer.round
 
 
 def _vote(vote: Vote) -> Document:

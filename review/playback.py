@@ -16,7 +16,7 @@ from ..store import paths
 from ..store.originals import is_replaced, original, s3_filesystem
 from ..store.scratch import scratch_folder
 from ..tasks.setup.resuming import settings_of
-from .desk import Desk
+from .service import ReviewService
 
 # Conversions must leave the machine to the reviewer.
 _CONVERTING = threading.Semaphore(max(1, (os.cpu_count() or 1) // 4))
@@ -30,18 +30,18 @@ class Playable:
 
 
 class Playback:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._workspace = desk.workspace
+    def __init__(self, service: ReviewService) -> None:
+        self._service = service
+        self._workspace = service.workspace
         self._known: dict[str, tuple[Any, Playable]] = {}
-        self._turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def of(self, record: VideoRecord) -> Playable:
         """May take as long as a conversion. The result holds until the original changes."""
         location = original(self._workspace, record)
         if location is None:
-            return self._stand_by(record, "The original is not here")
-        with self._turns[record.id]:
+            return self._fallback(record, "The original is not here")
+        with self._locks[record.id]:
             stamp = location, filesystem(location).ukey(location)
             if self._known.get(record.id, (None,))[0] != stamp:
                 self._known[record.id] = stamp, self._prepared(record, location)
@@ -54,7 +54,7 @@ class Playback:
     def _prepared(self, record: VideoRecord, location: str) -> Playable:
         with filesystem(location).open(location, "rb") as file:
             if is_replaced(record, file):
-                return self._stand_by(record, "Another video has been saved under the original's name")
+                return self._fallback(record, "Another video has been saved under the original's name")
             file.seek(0)
             if media_type := browser_type(file):
                 return Playable(location, media_type)
@@ -63,11 +63,11 @@ class Playback:
         try:
             self._convert(record, location)
         except VideoError as error:
-            return self._stand_by(record, f"The original cannot be converted ({str(error).rstrip('.')})")
+            return self._fallback(record, f"The original cannot be converted ({str(error).rstrip('.')})")
         return self._copy(record) or Playable(None)
 
     def _convert(self, record: VideoRecord, location: str) -> None:
-        settings = settings_of(self._workspace, record.fingerprint, self._desk.settings)
+        settings = settings_of(self._workspace, record.fingerprint, self._service.settings)
         with _CONVERTING, scratch_folder() as scratch:
             path = Path(location)
             if location.startswith("s3://"):
@@ -80,7 +80,7 @@ class Playback:
         there = name.endswith(".mp4") and self._workspace.exists(path)
         return Playable(f"{self._workspace.location}/{path}", note=note) if there else None
 
-    def _stand_by(self, record: VideoRecord, cause: str) -> Playable:
+    def _fallback(self, record: VideoRecord, cause: str) -> Playable:
         proxy = record.measurements.proxy.rpartition("/")[2] if record.measurements else ""
         return (
             self._copy(record)

@@ -15,7 +15,7 @@ from ..schemas.times import clock
 from ..schemas.video import VideoRecord
 from ..tasks.qa.options import as_open
 from .errors import Refused
-from .forms import Marked, Revision
+from .forms import MarkedSpan, Revision
 
 # By recipe, with "" for questions on the whole video: each task, and its timing if it has one.
 TaskChoices = dict[str, dict[str, Timing | None]]
@@ -109,7 +109,7 @@ def _require_inside(form: Revision, record: VideoRecord, source: Script | Labels
         raise Refused(f"The video ends at {whole.duration_s:g} s, before {latest_s:g} s.")
 
 
-def _evidence(marked: Marked, citable: list[Evidence]) -> Evidence:
+def _evidence(marked: MarkedSpan, citable: list[Evidence]) -> Evidence:
     """It has an id only while it says just what the script does."""
     own = Evidence(**marked.model_dump())
     return next((cited for cited in citable if cited.model_copy(update={"id": ""}) == own), own)

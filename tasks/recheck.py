@@ -50,8 +50,8 @@ async def recheck_video(job: Job) -> Funnel:
             stored.items = [new.get(item.id, item) for item in stored.items]
             await job.save(name, stored)
             setattr(record, "funnel" if name == paths.QUESTIONS else "streaming_funnel", stored.funnel())
-        standings = VideoReview(log.of(job.video_id)).standings([], streaming=name == paths.STREAMING)
-        for item in (await renewed([standing.item for standing in standings])).values():
+        entries = VideoReview(log.of(job.video_id)).current([], streaming=name == paths.STREAMING)
+        for item in (await renewed([entry.item for entry in entries])).values():
             about = {"video_id": item.video_id, "item_id": item.id, "content": content_hash(item)}
             await asyncio.to_thread(log.append, action="gate", item=item, **about)
     if not record.unchecked:

@@ -25,7 +25,7 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ReviewedItem:
     """An item as it now reads, which may be a reviewer's version."""
 
     item: Item
@@ -70,19 +70,19 @@ class VideoReview:
                 votes[written][voter] = Vote(decision, written, "write", by_author=True)
         self.votes = {content: list(by_voter.values()) for content, by_voter in votes.items()}
 
-    def standings(self, stored: Iterable[Item], *, streaming: bool) -> list[Standing]:
+    def current(self, stored: Iterable[Item], *, streaming: bool) -> list[ReviewedItem]:
         """The stored items, each in its latest version, and then those that only reviewers have."""
         originals = {content_hash(item): item for item in stored}
         versions = {key: item for key, item in self._versions.items() if bool(item.recipe) == streaming}
-        standings: dict[str, Standing] = {}
+        entries: dict[str, ReviewedItem] = {}
         for lineage, item in (originals | versions).items():
             revised = lineage in versions
             content = content_hash(item) if revised else lineage
             if revised and (gated := self._gated.get(content)):
                 item = item.model_copy(update={"state": gated.state, "checks": gated.checks})
-            if revised or content not in standings:
-                standings[content] = Standing(item, content, lineage, revised, self.votes.get(content, []))
-        return list(standings.values())
+            if revised or content not in entries:
+                entries[content] = ReviewedItem(item, content, lineage, revised, self.votes.get(content, []))
+        return list(entries.values())
 
 
 def reviewed_items(
@@ -91,16 +91,16 @@ def reviewed_items(
     """The items that passed the gate and that no reviewer stopped, and how many were held back, by cause."""
     if not decisions:
         return [item for item in stored if item.state == "accepted"], Counter()
-    standings = VideoReview(decisions).standings(stored, streaming=streaming)
+    entries = VideoReview(decisions).current(stored, streaming=streaming)
     held_back: Counter[str] = Counter()
     kept: dict[str, Item] = {}
-    for standing in standings:
-        if standing.item.state != "accepted":
-            held_back["revision_not_passed"] += standing.revised
-        elif standing.rejected:
+    for entry in entries:
+        if entry.item.state != "accepted":
+            held_back["revision_not_passed"] += entry.revised
+        elif entry.rejected:
             held_back["rejected_in_review"] += 1
         else:
-            kept[standing.lineage] = _with_verdict(standing, min_accepts)
+            kept[entry.lineage] = _with_verdict(entry, min_accepts)
     turns = [(_turn(item), kept.get(content_hash(item))) for item in stored if item.state == "accepted"]
     renamed = {item.id: new.id for item in stored if (new := kept.get(content_hash(item)))}
     items = [_relinked(told, renamed) for item in kept.values() if (told := _retold(item, turns))]
@@ -108,13 +108,13 @@ def reviewed_items(
     return items, +held_back
 
 
-def _with_verdict(standing: Standing, min_accepts: int) -> Item:
+def _with_verdict(entry: ReviewedItem, min_accepts: int) -> Item:
     """Names no reviewer, since exports are published."""
-    if len(votes := standing.deciding) < min_accepts:
-        return standing.item
+    if len(votes := entry.deciding) < min_accepts:
+        return entry.item
     proof = {"round": votes[0].decision.round}
     verdict = Verdict(check="review", outcome="pass", value=len(votes), threshold=min_accepts, proof=proof)
-    return standing.item.model_copy(update={"checks": [*standing.item.checks, verdict]})
+    return entry.item.model_copy(update={"checks": [*entry.item.checks, verdict]})
 
 
 def _turn(item: Item) -> Turn:

@@ -7,8 +7,8 @@ import { SpanList, playhead, timeField } from "./spans.js";
 const area = (name, value) => h("textarea", { value, rows: 1, dir: "auto", ariaLabel: name });
 
 // A page for an item that does not exist yet, citing what is heard and seen at the playhead.
-export function blankPage(stage, like, tasks) {
-  const { video, player } = stage;
+export function blankPage(viewer, like, tasks) {
+  const { video, player } = viewer;
   const now = playhead(player);
   const recipe = like?.recipe ?? (video.has_script ? "" : "ovo-bench");
   const latest = (sense) => video.events.findLast((e) => e.modality === sense && e.start_s <= now);
@@ -37,10 +37,10 @@ export function blankPage(stage, like, tasks) {
 export class Editor {
   #picked = null;
 
-  constructor({ item, conclusion, content }, stage, tasks, { save, cancel }) {
-    Object.assign(this, { item, content, stage, tasks });
-    const { player } = stage;
-    const recipes = Object.keys(tasks).filter((name) => name || stage.video.has_script);
+  constructor({ item, conclusion, content }, viewer, tasks, { save, cancel }) {
+    Object.assign(this, { item, content, viewer, tasks });
+    const { player } = viewer;
+    const recipes = Object.keys(tasks).filter((name) => name || viewer.video.has_script);
     this.recipe = select(
       "Kind",
       recipes.map((name) => [name, name || "Whole video"]),
@@ -165,7 +165,7 @@ export class Editor {
     asked.hidden = !this.recipe.value;
     due.hidden = timing !== "forward";
     outcome.hidden = timing !== "prediction";
-    this.stage.mark(this.read());
+    this.viewer.mark(this.read());
   }
 
   #pick(row) {

@@ -13,7 +13,11 @@ export function itemView(page, player) {
   // The arrows of an order point from left to right.
   const answers = item.events ? { dir: "ltr" } : own;
   const option = (text, index) =>
-    h(`li.${index === item.answer_index ? "right" : ""}`, h("b", { dir: "ltr" }, LETTERS[index]), h("span", text));
+    h(
+      `li.${index === item.answer_index ? "right" : ""}`,
+      h("b", { dir: "ltr" }, LETTERS[index]),
+      h("span", text),
+    );
   const turn = ({ question, answer }) => h("p.muted.turn", own, question, h("br"), `→ ${answer}`);
   const outcome = item.details.outcome ?? [];
   const playOutcome = (spans) => (player.lift(true), player.playSpans(spans));

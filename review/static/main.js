@@ -1,7 +1,7 @@
 // Shows the page that the address names.
 import { fill, h, mayLeave, toast } from "./dom.js";
 import { bindKeys, showKeys } from "./keys.js";
-import { chooseSeat, showSeat } from "./seat.js";
+import { chooseReviewer, showReviewer } from "./reviewer.js";
 
 // Each gives its element, and may give keys(), shown(), leave() and `unsaved`.
 const PAGES = {
@@ -41,6 +41,7 @@ addEventListener("hashchange", (event) =>
 addEventListener("beforeunload", (event) => showing.unsaved && event.preventDefault());
 addEventListener("unhandledrejection", (event) => toast(event.reason.message, "bad"));
 document.querySelector("#help").onclick = showKeys;
-document.querySelector("#seat").onclick = async () => mayLeave(showing) && (await chooseSeat()) && route();
-showSeat();
+document.querySelector("#reviewer").onclick = async () =>
+  mayLeave(showing) && (await chooseReviewer()) && route();
+showReviewer();
 route();

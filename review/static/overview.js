@@ -9,7 +9,7 @@ export async function overviewPage() {
   const seen = await get("overview");
   const element = h(".page", overview(seen));
   // A large workspace is shown as it was last read, until it has been read again.
-  if (seen.stale) get("overview", { patient: true }).then((renewed) => fill(element, overview(renewed)));
+  if (seen.stale) get("overview", { wait: true }).then((renewed) => fill(element, overview(renewed)));
   return { element };
 }
 

@@ -129,7 +129,10 @@ export class Player {
   }
 
   #moveTo(seconds) {
-    const time = Math.max(this.episode?.start_s ?? 0, Math.min(seconds, this.#end, this.duration || Infinity));
+    const time = Math.max(
+      this.episode?.start_s ?? 0,
+      Math.min(seconds, this.#end, this.duration || Infinity),
+    );
     const stop = this.#lifted ? undefined : this.#stops.find((at) => at > time + 0.001);
     // A narration is an instant, which cannot be watched.
     const span = this.#spans[0];

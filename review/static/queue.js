@@ -6,11 +6,11 @@ import { GATE } from "./format.js";
 import { itemView } from "./item.js";
 import { QueueBar } from "./queue-bar.js";
 import { askReasons } from "./reject.js";
-import { chooseSeat, seat } from "./seat.js";
-import { Stage } from "./stage.js";
+import { chooseReviewer, identity } from "./reviewer.js";
+import { Viewer } from "./viewer.js";
 
 export async function queuePage({ pool, kind, split, task, video, of, item, write_at }) {
-  if (!seat.reviewer && !(await chooseSeat()))
+  if (!identity.reviewer && !(await chooseReviewer()))
     throw new Error("Decisions are kept by name. Give yours, at the top right.");
   const queue = new Queue({ pool, kind, split, task, video }, await get("choices"));
   await (of && item ? queue.open(of, item).catch(() => queue.advance()) : queue.advance());
@@ -36,15 +36,15 @@ class Queue {
     Object.assign(this, {
       filters,
       tasks: choices.tasks,
-      stage: new Stage(),
+      viewer: new Viewer(),
       body: h(".body"),
       actions: h(".actions"),
     });
     this.bar = new QueueBar(filters, choices.tasks_held);
     this.element = h(
-      ".desk",
+      ".review-layout",
       this.bar.element,
-      this.stage.element,
+      this.viewer.element,
       h(".card.panel", this.body, this.actions),
     );
   }
@@ -60,12 +60,12 @@ class Queue {
 
   leave() {
     this.#showing = false;
-    this.stage.player.close();
+    this.viewer.player.close();
   }
 
   keys() {
     const { item, reasons = {} } = this.page;
-    if (this.editor) return { ...this.stage.player.keys, ...this.editor.keys };
+    if (this.editor) return { ...this.viewer.player.keys, ...this.editor.keys };
     const always = { u: this.#alone(() => this.undo()), arrowleft: this.#alone(() => this.back()) };
     if (!item) return always;
     const rejections = Object.keys(reasons).map((reason, n) => [
@@ -73,15 +73,15 @@ class Queue {
       this.#alone(() => this.judge("reject", { reasons: [reason] })),
     ]);
     return {
-      ...this.stage.player.keys,
+      ...this.viewer.player.keys,
       ...always,
       ...Object.fromEntries(rejections),
       a: this.#alone(() => this.judge("accept")),
       r: this.#alone(() => askReasons(reasons).then((why) => why && this.judge("reject", why))),
       e: this.#alone(() => this.edit(this.page)),
-      n: this.#alone(() => this.edit(blankPage(this.stage, item, this.tasks))),
+      n: this.#alone(() => this.edit(blankPage(this.viewer, item, this.tasks))),
       g: () => this.check({ video_id: item.video_id, ...this.page }),
-      v: () => this.stage.player.playSpans(item.evidence),
+      v: () => this.viewer.player.playSpans(item.evidence),
       arrowright: this.#alone(() => this.advance()),
     };
   }
@@ -101,7 +101,12 @@ class Queue {
 
   async advance() {
     const { item, lineage } = this.page;
-    const next = await get("next", { ...seat, ...this.filters, after_video: item?.video_id, after: lineage });
+    const next = await get("next", {
+      ...identity,
+      ...this.filters,
+      after_video: item?.video_id,
+      after: lineage,
+    });
     if (item) this.#behind.push([item.video_id, lineage]);
     const arriving = next.item?.video_id !== item?.video_id;
     await this.#show(next);
@@ -120,7 +125,7 @@ class Queue {
   async judge(action, why = {}) {
     const { item, content, lineage } = this.page;
     try {
-      await post("judge", { ...seat, video_id: item.video_id, content, action, ...why });
+      await post("judge", { ...identity, video_id: item.video_id, content, action, ...why });
     } catch (error) {
       if (error.status === 409) await this.open(item.video_id, lineage).catch(() => this.advance());
       throw error;
@@ -129,7 +134,7 @@ class Queue {
   }
 
   async undo() {
-    const undone = await post("undo", seat);
+    const undone = await post("undo", identity);
     toast(`Undone: ${undone.action}.`);
     if (undone.action !== "write") return this.open(undone.video_id, undone.lineage);
     const gone = ([, lineage]) => lineage === undone.lineage;
@@ -140,25 +145,25 @@ class Queue {
 
   async writeAt(videoId, seconds) {
     await this.#watch(videoId);
-    this.bar.show(this.page, this.stage.video);
-    this.stage.player.stopAt([]);
-    this.stage.player.seek(seconds);
-    this.edit(blankPage(this.stage, null, this.tasks));
+    this.bar.show(this.page, this.viewer.video);
+    this.viewer.player.stopAt([]);
+    this.viewer.player.seek(seconds);
+    this.edit(blankPage(this.viewer, null, this.tasks));
   }
 
   edit(page) {
     const cancel = () => mayLeave(this) && this.#show(this.page);
-    this.editor = new Editor(page, this.stage, this.tasks, { save: this.#alone(() => this.save()), cancel });
-    this.stage.player.lift(true);
-    this.stage.oncite = (event) => this.editor.evidence.add(event);
+    this.editor = new Editor(page, this.viewer, this.tasks, { save: this.#alone(() => this.save()), cancel });
+    this.viewer.player.lift(true);
+    this.viewer.oncite = (event) => this.editor.evidence.add(event);
     this.#fill("editing", this.editor.element, this.editor.actions);
     this.editor.question.focus();
   }
 
   async save() {
     const saved = await post("revise", {
-      ...seat,
-      video_id: this.stage.video.id,
+      ...identity,
+      video_id: this.viewer.video.id,
       ...this.editor.read(),
     }).catch((error) => {
       this.editor.fault.textContent = error.message;
@@ -171,7 +176,7 @@ class Queue {
   // The reviewer may move on meanwhile, so the verdict comes with a way back.
   async check({ video_id, lineage, content }) {
     const here = () => this.#showing && !this.editor && this.page.content === content;
-    const asking = post("gate", { ...seat, video_id, content });
+    const asking = post("gate", { ...identity, video_id, content });
     if (here() && this.page.revised && !this.page.checking) this.#draw({ ...this.page, checking: true });
     const verdict = await asking.catch((error) => (error.status === 409 ? null : Promise.reject(error)));
     if (!verdict) return;
@@ -183,21 +188,21 @@ class Queue {
   }
 
   #fetch(videoId, lineage) {
-    return get(videoPath(videoId, "items", lineage), { ...seat, ...this.filters });
+    return get(videoPath(videoId, "items", lineage), { ...identity, ...this.filters });
   }
 
   async #watch(videoId) {
-    if (this.stage.video?.id !== videoId) this.stage.show(await get(videoPath(videoId)));
+    if (this.viewer.video?.id !== videoId) this.viewer.show(await get(videoPath(videoId)));
   }
 
   async #show(page) {
     const { item } = page;
     if (item) await this.#watch(item.video_id);
     this.editor = null;
-    this.stage.player.video.pause();
+    this.viewer.player.video.pause();
     const stops = [item?.query_s, item?.response_s].filter((at) => typeof at === "number");
-    this.stage.player.stopAt(stops, item?.episode);
-    this.stage.player.seek(item ? startOf(item) : 0);
+    this.viewer.player.stopAt(stops, item?.episode);
+    this.viewer.player.seek(item ? startOf(item) : 0);
     this.#draw(page);
     if (this.#showing)
       history.replaceState(
@@ -212,7 +217,7 @@ class Queue {
     const act = (label, key, name, kind) => button(label, key, () => this.keys()[name]?.(), kind);
     this.bar.show(
       page,
-      item && this.stage.video,
+      item && this.viewer.video,
       (lineage) => this.editor || this.#alone(() => this.open(item.video_id, lineage))(),
     );
     if (!item) {
@@ -227,7 +232,7 @@ class Queue {
         h(".row.end", act("Undo", "U", "u"), h("a.button.primary", { href: "#/agreement" }, "Agreement")),
       );
     }
-    this.stage.mark(item);
+    this.viewer.mark(item);
     const rejections = Object.values(reasons).map((label, n) => act(label, n + 1, n + 1, "reject"));
     const others = [
       ["Reject with a note", "R", "r"],
@@ -237,7 +242,7 @@ class Queue {
       ["Back", "←", "arrowleft"],
       ["Skip", "→", "arrowright"],
     ];
-    this.#fill("judging", itemView(page, this.stage.player), [
+    this.#fill("judging", itemView(page, this.viewer.player), [
       h(".row.verdicts", act("Accept", "A", "a", "accept"), rejections),
       h(
         ".row.spread",

@@ -2,7 +2,7 @@
 import { get, query, videoPath } from "./api.js";
 import { card, chip, h, prose, select, table } from "./dom.js";
 import { GATE, clock, count, words, writtenIn } from "./format.js";
-import { Stage } from "./stage.js";
+import { Viewer } from "./viewer.js";
 
 const STATES = { done: "good", rejected: "bad", failed: "warn", pending: "" };
 const stateChip = (video) => chip(words(video.state), STATES[video.state]);
@@ -70,14 +70,14 @@ function reasons(video) {
 
 export async function videoPage({ id = "" }) {
   const video = await get(videoPath(id));
-  const stage = new Stage();
-  stage.show(video);
+  const viewer = new Viewer();
+  viewer.show(video);
   const done = video.state === "done";
   const write = () =>
-    done && (location.hash = queueLink({ video: id, write_at: stage.player.time.toFixed(2) }));
+    done && (location.hash = queueLink({ video: id, write_at: viewer.player.time.toFixed(2) }));
   const entity = ({ id, name, kind, description }) => {
     const appear = () =>
-      stage.player.playSpans(video.events.filter((e) => e.speaker_id === id || e.entity_ids?.includes(id)));
+      viewer.player.playSpans(video.events.filter((e) => e.speaker_id === id || e.entity_ids?.includes(id)));
     return h(
       "li",
       h("button.link", { onclick: appear, title: "Play where it appears" }, name),
@@ -126,8 +126,8 @@ export async function videoPage({ id = "" }) {
     actions,
   );
   return {
-    element: h(".desk", bar, stage.element, side),
-    keys: () => ({ ...stage.player.keys, n: write }),
-    leave: () => stage.player.close(),
+    element: h(".review-layout", bar, viewer.element, side),
+    keys: () => ({ ...viewer.player.keys, n: write }),
+    leave: () => viewer.player.close(),
   };
 }

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from cluereel.cli.main import main
-from cluereel.review.guard import TOKEN_VARIABLE
+from cluereel.review.access import TOKEN_VARIABLE
 from cluereel.schemas.questions import Evidence
 from cluereel.schemas.script import Episode
 from cluereel.schemas.verdict import Verdict

@@ -162,7 +162,7 @@ def test_two_apps_on_one_workspace_lose_nothing(serve):
     apps = serve(), serve()
     pages = walk(apps[0])
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: apps[n % 2].judge(pages[n % 4], reviewer=f"seat {n // 4}"), range(24)))
+        list(pool.map(lambda n: apps[n % 2].judge(pages[n % 4], reviewer=f"person {n // 4}"), range(24)))
     [figures] = apps[1].get("agreement")
     assert [reviewer["actions"] for reviewer in figures["reviewers"]] == [{"accept": 4}] * 6
 

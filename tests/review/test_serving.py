@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from cluereel.cli.main import main
-from cluereel.review.guard import TOKEN_VARIABLE
+from cluereel.review.access import TOKEN_VARIABLE
 
 TOKEN = "a-token-for-this-test"
 PUBLIC = {"review.public_names": ["review.example"]}

@@ -21,7 +21,7 @@ REST_PER_READING = 4
 
 
 @dataclass(frozen=True)
-class Reading:
+class Snapshot:
     at: datetime
     records: dict[str, VideoRecord]
     splits: dict[str, Split]
@@ -29,14 +29,14 @@ class Reading:
     status: Status
 
 
-class Catalog:
+class SnapshotCache:
     def __init__(self, workspace: Workspace, settings: Settings, log: DecisionLog) -> None:
         self._workspace = workspace
         self._settings = inherited(workspace, settings)
         self._log = log
-        self._reader = ThreadPoolExecutor(1, thread_name_prefix="cluereel-catalog")
+        self._reader = ThreadPoolExecutor(1, thread_name_prefix="cluereel-snapshot")
         self._lock = threading.Lock()
-        self._renewal: Future[Reading] | None = None
+        self._renewal: Future[Snapshot] | None = None
         self._rested_at = self._took_s = 0.0
         self.last = self._read()
 
@@ -44,18 +44,18 @@ class Catalog:
     def is_slow(self) -> bool:
         return self._took_s >= QUICK_S
 
-    def fresh(self, *, patient: bool = False) -> Reading:
+    def fresh(self, *, wait: bool = False) -> Snapshot:
         """A new reading where those come quickly. Otherwise the last one, while the new one goes on."""
         with self._lock:
             if self._renewal is None or (self._renewal.done() and time.monotonic() >= self._rested_at):
                 self._renewal = self._reader.submit(self._read)
             renewal = self._renewal
-        return renewal.result() if patient or not self.is_slow else self.last
+        return renewal.result() if wait or not self.is_slow else self.last
 
     def close(self) -> None:
         self._reader.shutdown(wait=False, cancel_futures=True)
 
-    def _read(self) -> Reading:
+    def _read(self) -> Snapshot:
         started, at = time.monotonic(), datetime.now(UTC)
         self._log.refresh()
         records = {record.id: record for record in self._workspace.records()}
@@ -63,7 +63,7 @@ class Catalog:
         done = (video_id for video_id, record in records.items() if record.state == "done")
         finished = sorted(done, key=lambda video_id: splits[video_id] != "test")
         status = read_status(self._workspace, list(records.values()))
-        self.last = Reading(at, records, splits, finished, status)
+        self.last = Snapshot(at, records, splits, finished, status)
         self._took_s = time.monotonic() - started
         self._rested_at = time.monotonic() + REST_PER_READING * self._took_s
         return self.last

@@ -45,7 +45,7 @@ def cookie_for(token: str) -> str:
     return hmac.new(token.encode(), b"review cookie", "sha256").hexdigest()
 
 
-class Guard:
+class AccessControl:
     def __init__(self, app: ASGIApp, settings: ReviewSettings, token: str | None) -> None:
         self._app = app
         self._token = token

@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
-from ..corpus.dataset.reviews import Standing, VideoReview, Vote
+from ..corpus.dataset.reviews import ReviewedItem, VideoReview, Vote
 from ..schemas.decisions import Decision, content_hash, reasons_for
 from ..schemas.languages import ENGLISH
 from ..schemas.questions import Item
@@ -15,26 +15,26 @@ from ..store.decisions import DecisionLog
 from ..store.remembered import inherited
 from ..store.workspace import Workspace
 from .errors import NotFound, Outdated, Refused
-from .forms import Judgement, Revision, Seat
+from .forms import Judgement, Reviewer, Revision
 from .revisions import revised, task_choices
 
 
 @dataclass(frozen=True)
-class Dossier:
+class VideoItems:
     record: VideoRecord
-    standings: list[Standing]
+    items: list[ReviewedItem]
 
-    def reading(self, content: str) -> Standing:
-        found = next((standing for standing in self.standings if standing.content == content), None)
+    def with_content(self, content: str) -> ReviewedItem:
+        found = next((entry for entry in self.items if entry.content == content), None)
         if found is None:
             raise Outdated("This item has changed since it was shown, so nothing was recorded.")
         return found
 
-    def descended_from(self, lineage: str | None) -> Standing | None:
-        return next((standing for standing in self.standings if standing.lineage == lineage), None)
+    def with_lineage(self, lineage: str | None) -> ReviewedItem | None:
+        return next((entry for entry in self.items if entry.lineage == lineage), None)
 
 
-class Desk:
+class ReviewService:
     """Question files are read anew for every request, since a run may rewrite them at any time."""
 
     def __init__(self, workspace: Workspace, settings: Settings) -> None:
@@ -51,65 +51,63 @@ class Desk:
             raise NotFound("The workspace has no such video.")
         return record
 
-    def open(self, video_id: str) -> Dossier:
+    def load(self, video_id: str) -> VideoItems:
         record = self.record(video_id)
         self.log.refresh(video_id)
         review = self._review(video_id, self.log.of(video_id))
-        questions = review.standings(self.workspace.questions(video_id).items, streaming=False)
-        streaming = review.standings(self.workspace.streaming(video_id).items, streaming=True)
-        return Dossier(record, questions + streaming)
+        questions = review.current(self.workspace.questions(video_id).items, streaming=False)
+        streaming = review.current(self.workspace.streaming(video_id).items, streaming=True)
+        return VideoItems(record, questions + streaming)
 
-    def decided_by(self, seat: Seat) -> list[Decision]:
+    def decided_by(self, reviewer: Reviewer) -> list[Decision]:
         """In this round, without what was undone."""
-        person = seat.person
+        person = reviewer.person
         return [
             decision
             for video_id, decisions in self.log.by_video().items()
             for decision in self._review(video_id, decisions).live
-            if decision.round == seat.round and decision.person == person
+            if decision.round == reviewer.round and decision.person == person
         ]
 
-    def latest_by(self, seat: Seat) -> Decision | None:
-        return max(self.decided_by(seat), key=lambda decision: decision.id, default=None)
+    def latest_by(self, reviewer: Reviewer) -> Decision | None:
+        return max(self.decided_by(reviewer), key=lambda decision: decision.id, default=None)
 
     def judge(self, form: Judgement) -> Decision:
         with self._writing:
-            standing = self.open(form.video_id).reading(form.content)
-            item, reasons = standing.item, list(dict.fromkeys(form.reasons))
+            entry = self.load(form.video_id).with_content(form.content)
+            item, reasons = entry.item, list(dict.fromkeys(form.reasons))
             if form.action == "reject" and not (reasons and set(reasons) <= reasons_for(item).keys()):
                 raise Refused(f"Reject it for one or more of: {', '.join(reasons_for(item))}.")
             if form.action == "accept" and reasons:
                 raise Refused("Only a rejection has reasons.")
             if form.action == "accept" and item.details.needs_times:
                 raise Refused("It has no times yet. Edit it, and mark where the answer shows.")
-            return self._append(form, standing, action=form.action, reasons=reasons, note=form.note)
+            return self._append(form, entry, action=form.action, reasons=reasons, note=form.note)
 
     def revise(self, form: Revision) -> Decision:
         """The new version is a draft until the gate has passed it."""
         with self._writing:
-            dossier = self.open(form.video_id)
-            before = None if form.content is None else dossier.reading(form.content)
+            video = self.load(form.video_id)
+            before = None if form.content is None else video.with_content(form.content)
             source = self.workspace.labels_or_script(form.video_id)
-            if source is None or dossier.record.state != "done":
+            if source is None or video.record.state != "done":
                 raise Refused("This video is not finished, so it can have no questions.")
             episodes = self.workspace.questions(form.video_id).episodes
-            language = next((s.item.language for s in dossier.standings), ENGLISH)
-            item = revised(
-                form, before and before.item, dossier.record, source, self.tasks, episodes, language
-            )
+            language = next((s.item.language for s in video.items), ENGLISH)
+            item = revised(form, before and before.item, video.record, source, self.tasks, episodes, language)
             content = content_hash(item)
             if before and content == before.content:
                 raise Refused("Nothing has changed.")
-            if any(content in (s.content, s.lineage) for s in dossier.standings if s is not before):
+            if any(content in (s.content, s.lineage) for s in video.items if s is not before):
                 raise Refused("Another item of this video reads, or once read, exactly the same.")
-            subject = before or Standing(item, content, content, revised=True, votes=[])
+            subject = before or ReviewedItem(item, content, content, revised=True, votes=[])
             return self._append(form, subject, action="edit" if before else "write", item=item)
 
-    def undo(self, seat: Seat) -> Decision:
+    def undo(self, reviewer: Reviewer) -> Decision:
         """Takes back the reviewer's latest decision of this round, and returns it."""
         with self._writing:
-            if (last := self.latest_by(seat)) is None:
-                raise Refused(f"You have nothing to undo in round {seat.round}.")
+            if (last := self.latest_by(reviewer)) is None:
+                raise Refused(f"You have nothing to undo in round {reviewer.round}.")
             about = last.model_dump(include={"reviewer", "round", "video_id", "item_id", "content"})
             self.log.append(action="undo", undoes=last.id, **about)
             return last
@@ -118,10 +116,10 @@ class Desk:
         about = {"video_id": judged.video_id, "item_id": judged.id, "content": content_hash(judged)}
         self.log.append(action="gate", item=judged, **about)
 
-    def _append(self, seat: Seat, subject: Standing, **fields: Any) -> Decision:
+    def _append(self, reviewer: Reviewer, subject: ReviewedItem, **fields: Any) -> Decision:
         return self.log.append(
-            reviewer=seat.reviewer,
-            round=seat.round,
+            reviewer=reviewer.reviewer,
+            round=reviewer.round,
             video_id=subject.item.video_id,
             item_id=subject.item.id,
             content=subject.content,
@@ -138,6 +136,6 @@ class Desk:
         return known[1]
 
 
-def own_vote(standing: Standing, seat: Seat) -> Vote | None:
-    own = seat.person, seat.round
-    return next((v for v in standing.votes if (v.decision.person, v.decision.round) == own), None)
+def own_vote(entry: ReviewedItem, reviewer: Reviewer) -> Vote | None:
+    own = reviewer.person, reviewer.round
+    return next((v for v in entry.votes if (v.decision.person, v.decision.round) == own), None)

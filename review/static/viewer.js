@@ -5,7 +5,7 @@ import { Player } from "./player.js";
 
 const LANES = { speech: "Speech", sound: "Sounds", shot: "Shots" };
 
-export class Stage {
+export class Viewer {
   oncite = null; // Set while editing: a line of the script can then be added as evidence.
   #rows = [];
   #drawn = "";
@@ -26,7 +26,7 @@ export class Stage {
     this.timeline = h(".timeline", names, this.tracks);
     this.script = h("ol.script");
     new ResizeObserver(() => this.#scrollToNow("instant")).observe(this.script);
-    this.element = h(".stage.card", this.player.element, this.timeline, this.script);
+    this.element = h(".viewer.card", this.player.element, this.timeline, this.script);
   }
 
   show(video) {

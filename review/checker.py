@@ -14,14 +14,14 @@ from ..tasks.recheck import judge_again, needs_judge
 from ..tasks.runtime import Runtime, open_runtime
 from ..tasks.setup.resuming import FOR_THE_GATE, settings_of
 from ..tasks.setup.start import require_usable
-from .desk import Desk, Dossier
+from .service import ReviewService, VideoItems
 
 
-class Gatekeeper:
+class RevisionChecker:
     """One item at a time, so that of two like versions the second is known to repeat the first."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, service: ReviewService) -> None:
+        self._service = service
         self._run_id = uuid.uuid4().hex  # All runtimes under it share the budget.
         self._turn = asyncio.Lock()
         self._checking: dict[str, asyncio.Task[None]] = {}
@@ -46,24 +46,24 @@ class Gatekeeper:
     async def _check(self, video_id: str, content: str) -> None:
         try:
             async with self._turn:
-                dossier = await asyncio.to_thread(self._desk.open, video_id)
-                due = [s.item for s in dossier.standings if s.content == content and s.revised]
+                video = await asyncio.to_thread(self._service.load, video_id)
+                due = [s.item for s in video.items if s.content == content and s.revised]
                 if due and due[0].state in ("draft", "error"):
-                    await asyncio.to_thread(self._desk.note_verdict, await self._judged(dossier, due[0]))
+                    await asyncio.to_thread(self._service.note_verdict, await self._judged(video, due[0]))
         finally:
             del self._checking[content]
 
-    async def _judged(self, dossier: Dossier, item: Item) -> Item:
-        desk, record = self._desk, dossier.record
-        others = [s.item for s in dossier.standings if s.item is not item and not s.rejected]
+    async def _judged(self, video: VideoItems, item: Item) -> Item:
+        service, record = self._service, video.record
+        others = [s.item for s in video.items if s.item is not item and not s.rejected]
         earlier = [other for other in others if other.state == "accepted" and other.recipe == item.recipe]
         # Invalid replies are stored too, so only further attempts can help an item that met some.
         retries = record.retries + (item.state == "error")
         try:
             made_with = await asyncio.to_thread(
-                settings_of, desk.workspace, record.fingerprint, desk.settings
+                settings_of, service.workspace, record.fingerprint, service.settings
             )
-            source = await asyncio.to_thread(desk.workspace.labels_or_script, record.id)
+            source = await asyncio.to_thread(service.workspace.labels_or_script, record.id)
             settings = changed(made_with, FOR_THE_GATE | {"spend.tier": "standard"})  # Somebody is waiting.
             job = Job(
                 await self._runtime_for(settings), settings, record.model_copy(update={"retries": retries})
@@ -83,7 +83,7 @@ class Gatekeeper:
 
     def _explained(self, error: Exception) -> str:
         if isinstance(error, Paused) and error.cause == "budget":
-            budget = f"${self._desk.settings.spend.budget_usd:g}"
+            budget = f"${self._service.settings.spend.budget_usd:g}"
             return f"The budget of {budget} is used up. Start `cluereel review --budget USD` and check again."
         return str(error) if isinstance(error, CluereelError) else f"{type(error).__name__}: {error}"[:500]
 
@@ -91,7 +91,7 @@ class Gatekeeper:
         """Kept between checks, since local models load slowly."""
         if self._runtime is None or self._runtime.settings != settings:
             await self._close_runtime()
-            opening = open_runtime(self._desk.workspace, settings, self._run_id)
+            opening = open_runtime(self._service.workspace, settings, self._run_id)
             self._runtime = await self._exits.enter_async_context(opening)
         return self._runtime
 

@@ -1,0 +1,32 @@
+// Who is reviewing in this browser, and in which round.
+import { ask, h } from "./dom.js";
+
+const STORED = "cluereel-reviewer";
+export const identity = { reviewer: "", round: 1, ...JSON.parse(localStorage.getItem(STORED)) };
+
+export function showReviewer() {
+  const label = identity.reviewer ? `${identity.reviewer} · round ${identity.round}` : "Who is reviewing?";
+  document.querySelector("#reviewer").textContent = label;
+}
+
+export async function chooseReviewer() {
+  const name = {
+    name: "reviewer",
+    value: identity.reviewer,
+    required: true,
+    maxLength: 60,
+    pattern: ".*\\S.*",
+  };
+  const round = { name: "round", type: "number", value: identity.round, required: true, min: 1, max: 99 };
+  const fields = [
+    h("label", "Your name", h("input", name)),
+    h("label", "Round", h("input", round)),
+    h("p.muted", "Everyone in a round judges alone. A later round overrides an earlier one."),
+  ];
+  const given = await ask("Who is reviewing?", fields, "Start");
+  if (!given) return false;
+  Object.assign(identity, { reviewer: given.get("reviewer").trim(), round: Number(given.get("round")) });
+  localStorage.setItem(STORED, JSON.stringify(identity));
+  showReviewer();
+  return true;
+}
