@@ -42,14 +42,29 @@ def evaluate(
 
 
 def audit(
-    file: Location, workspace: Location = "./workspace", settings: SettingsLike = None, *, judge: bool = False
+    file: Location | None = None,
+    workspace: Location = "./workspace",
+    settings: SettingsLike = None,
+    *,
+    judge: bool = False,
+    model: str | None = None,
 ) -> AuditReport:
-    """How well a multiple-choice file can be answered without the video. `judge` also asks that model."""
-    from ..corpus.scoring.audit import audit
-    from ..corpus.scoring.question_sets import read_question_set
+    """How well the set in `file`, or without one the workspace's, can be answered without the video.
 
-    report = audit(read_question_set(file))
-    if not judge:
-        return report
-    location, given = Workspace(workspace).location, explicit(as_settings(settings))
-    return run_flow("evaluate:audit_with_judge", file=absolute(file), workspace=location, settings=given)
+    `judge` also asks that role's model, and `model` names another for the role.
+    """
+    from ..corpus.scoring.audit import audit, multiple_choice
+    from ..corpus.scoring.eval_sets import question_set
+    from ..tasks.setup.start import with_models
+
+    settings = as_settings(settings)
+    if not (judge or model):
+        multiple_choice(found := question_set(absolute(file), str(workspace), settings))
+        return audit(found)
+    if file and not os.path.exists(path := str(absolute(file))):
+        raise UsageError(f"{path} does not exist.")
+    opened = Workspace(workspace)
+    given = explicit(changed(with_models(opened, settings), {"models.judge.name": model} if model else {}))
+    return run_flow(
+        "evaluate:audit_with_judge", file=absolute(file), workspace=opened.location, settings=given
+    )

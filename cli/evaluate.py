@@ -64,13 +64,21 @@ def command(
 
 
 def _describe(report: "EvalReport") -> str:
-    from ..corpus.scoring.eval_files import MODE_NAMES, breakdowns
+    from ..corpus.scoring.eval_files import breakdowns
+    from ..schemas.settings.evaluate import MODE_NAMES
 
     rows: list[list[object]] = [["", "accuracy", "right", "wrong", "unclear", "failed", "pending"]]
     for mode, s in report.modes.items():
         rows.append([MODE_NAMES[mode], _accuracy(s), s.right, s.wrong, s.unclear, s.failed, s.pending])
     heading = f"{report.model} on {report.set}: {report.questions:,} questions, chance {report.chance:.1%}"
     lines = [heading, "Figures are percent, with the 95% interval.", "", table(rows)]
+    if report.families:
+        whole = [
+            [MODE_NAMES[mode], percent(share.value, (share.low, share.high))]
+            for mode, s in report.modes.items()
+            if (share := s.whole_families)
+        ]
+        lines += ["", f"Of {report.families:,} families, those with every question right", table(whole)]
     if report.gain:
         lines += ["", f"Gain from having both, over the better one alone: {_points(report.gain)}"]
     if report.difference:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from .audit import describe_senses
 from .common import Invocation, common_options, table
 
 if TYPE_CHECKING:
@@ -31,6 +32,13 @@ def _describe(status: "Status", workspace: str) -> Iterator[str]:
     for title, funnel in (("Questions", status.funnel), ("Streaming questions", status.streaming_funnel)):
         if funnel.drafts:
             yield f"\n{title}\n{table(_funnel_rows(funnel))}"
+    if status.funnel.accepted:
+        yield f"\n{describe_senses(status.senses)}"
+    if old := status.funnel.old_gate + status.streaming_funnel.old_gate:
+        yield (
+            f"{old:,} questions were accepted by release 0.1, whose gate let through many that one"
+            " sense answers. `cluereel recheck` puts them through today's."
+        )
     yield f"\nCost: ${status.cost_usd:.4f} for {status.requests} model requests"
     if status.unconfirmed_usd:
         yield f"Requests that never returned may have cost up to ${status.unconfirmed_usd:.4f} more."
@@ -57,6 +65,8 @@ def _funnel_rows(funnel: "Funnel") -> list[list[object]]:
         rows.append(["could not be checked", funnel.errors])
     rows.append(["accepted", funnel.accepted])
     rows += [[f"  {task}", count] for task, count in sorted(funnel.accepted_by_task.items())]
+    if funnel.families:
+        rows.append(["families", funnel.families])
     if funnel.media_checked:
         share = funnel.media_disagreed / funnel.media_checked
         rows.append(

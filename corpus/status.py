@@ -6,12 +6,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from ..schemas.evaluation import SenseScores
 from ..schemas.questions import Funnel
 from ..schemas.summary import VideoOutcome
 from ..schemas.video import VideoRecord
 from ..store.ledger import totals
 from ..store.results import LOST, all_lost_files, describe_loss
 from ..store.workspace import Workspace
+from .scoring.senses import read_sense_scores
 
 
 class Status(BaseModel):
@@ -20,6 +22,7 @@ class Status(BaseModel):
     imported: int  # Videos of which only outside labels are here.
     funnel: Funnel
     streaming_funnel: Funnel
+    senses: list[SenseScores]  # By models that took no part. Empty if none was measured.
     cost_usd: float
     unconfirmed_usd: float  # The most that requests which timed out or were interrupted may have cost.
     batch_reserved_usd: float  # The most that unfinished Batch jobs will cost.
@@ -52,6 +55,7 @@ def read_status(workspace: Workspace, records: list[VideoRecord] | None = None) 
         imported=imported,
         funnel=_total(funnels),
         streaming_funnel=_total(streaming_funnels),
+        senses=read_sense_scores(workspace),
         cost_usd=spent.cost_usd,
         unconfirmed_usd=spent.unconfirmed_usd,
         batch_reserved_usd=spent.batch_reserved_usd,

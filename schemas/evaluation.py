@@ -1,5 +1,6 @@
 """Questions from any benchmark, a model's answers to them, and the scores."""
 
+import datetime
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -88,12 +89,14 @@ class Score(BaseModel):
     unclear: int
     failed: int
     pending: int
+    whole_families: Share | None = None  # Of the group's families, those in which every answer is right.
 
 
 class Group(BaseModel):
     """The scores on some of the questions."""
 
     questions: int
+    families: int = 0  # With two or more of these questions.
     chance: float
     modes: dict[Mode, Score]
     gain: Share | None = None  # Both senses, over the better one alone.
@@ -124,16 +127,25 @@ class EvalReport(Group):
         return 3 if any(score.pending for score in scores) else int(any(score.failed for score in scores))
 
 
+class SenseScores(BaseModel):
+    """What a model scored blind, from each sense and with both."""
+
+    model: str
+    given: Literal["scripts", "videos"]
+    date: datetime.date
+    by_format: dict[str, Group]
+
+
 class Shortcuts(BaseModel):
     """The accuracy of each strategy that never looks at the video."""
 
     questions: int
     chance: float
-    longest_option: float
-    shortest_option: float
-    best_position: float
-    word_overlap: float
-    typical_option: float
+    longest_option: float = 0
+    shortest_option: float = 0
+    best_position: float = 0
+    word_overlap: float = 0
+    typical_option: float = 0
     blind: float | None = None
     intervals: dict[str, tuple[float, float]]
     above_chance: list[str]
@@ -143,6 +155,7 @@ class Shortcuts(BaseModel):
 class AuditReport(Shortcuts):
     file: str
     judge: str | None = None
+    senses: SenseScores | None = None
     by_task: dict[str, Shortcuts] = {}
     open_questions: int = 0
     unreadable_rows: int = 0

@@ -119,7 +119,7 @@ class Item(BaseModel):
     evidence: list[Evidence] = []  # On the video's clock.
     clue_id: str | None = None
     family: str | None = None  # Shared by the questions that differ only in their cue.
-    cue_id: str | None = None  # The event that a family's question points with.
+    cue_id: str | None = None  # The event that the question points with. None if its answer joins two facts.
     origin: Literal["model", "composed", "labels", "reviewer"] = "model"
 
     # Streaming only.
@@ -162,7 +162,8 @@ class Funnel(BaseModel):
     errors: int = 0
     accepted: int = 0
     families: int = 0  # With an accepted question.
-    old_gate: int = 0  # Accepted by the gate of release 0.1, and not checked since.
+    # Accepted by release 0.1, and not checked since. That release's records lack the field.
+    old_gate: int = Field(default_factory=lambda counts: counts["accepted"])
     accepted_by_task: dict[str, int] = {}
     accepted_by_span: dict[int, int] = {}  # By `length_bin`, from the first evidence to the last.
     media_checked: int = 0  # Passed on the script, and were then judged on the video itself.

@@ -37,6 +37,8 @@ class Brief(BaseModel):
     task: TaskType
     subtask: str | None = None
     clue: Clue | None = None
+    # Each answer joins a heard and a seen fact. One sense would recognise it among options, so it stays open.
+    joint: bool = False
     failed: list[Item] = []  # The rejected members of the family to repair.
 
 

@@ -73,6 +73,16 @@ def totals(workspace: Workspace) -> Totals:
     return result
 
 
+def dataset_models(workspace: Workspace) -> set[str]:
+    """Those that have replied for the dataset itself, as opposed to an evaluation of it."""
+    with closing(Counters(workspace, read_only=True)) as counters, counters.transaction():
+        current = _is_current(counters)
+        rows = (
+            counters.rows("SELECT video_id, stage, model FROM ledger") if current else _stored_rows(workspace)
+        )
+        return {model for video_id, _, model, *_ in rows if not video_id.startswith(paths.EVAL_PREFIX)}
+
+
 def book(counters: Counters, reservation: Reservation, reply: Reply) -> None:
     """Turn a reservation into spending. A second call for the same one does nothing."""
     if not reservations.drop(counters, reservation):

@@ -12,7 +12,7 @@ from .files import write_jsonl
 QA_FIELDS = (
     *("id", "video_id", "task", "subtask", "format", "question", "answer", "reasoning", "options"),
     *("answer_index", "distractors", "events", "evidence", "checks", "origin", "human_reviewed"),
-    *("split", "subset", "family", "passed_old_gate", "language"),
+    *("split", "subset", "family", "cue_id", "passed_old_gate", "language"),
 )
 EPISODE_FIELDS = ("episode", "episode_start_s", "episode_end_s")
 

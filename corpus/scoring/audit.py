@@ -32,8 +32,8 @@ def multiple_choice(found: QuestionFile) -> list[Question]:
 
 
 def audit(found: QuestionFile, blind: Mapping[str, bool] | None = None) -> AuditReport:
-    """`blind` says, by id, whether a model without the video was right."""
-    scored = [(question, _credits(question, blind)) for question in multiple_choice(found)]
+    """`blind` says, by id, whether a model without the video was right. It may cover only a sample."""
+    scored = [(question, _credits(question, blind or {})) for question in found.questions if question.options]
     tasks = defaultdict(list)
     for question, credits in scored:
         tasks[question.task].append((question, credits))
@@ -47,7 +47,7 @@ def audit(found: QuestionFile, blind: Mapping[str, bool] | None = None) -> Audit
     )
 
 
-def _credits(question: Question, blind: Mapping[str, bool] | None) -> dict[str, float]:
+def _credits(question: Question, blind: Mapping[str, bool]) -> dict[str, float]:
     right = question.answer_index or 0
     asked, words = content_words(question.question), [content_words(option) for option in question.options]
     mentions = Counter(word for option in words for word in option)
@@ -59,7 +59,7 @@ def _credits(question: Question, blind: Mapping[str, bool] | None) -> dict[str, 
             [sum(mentions[word] - 1 for word in option) for option in words], right
         ),
     }
-    return credits if blind is None else credits | {"blind": float(blind[question.id])}
+    return credits | {"blind": float(blind[question.id])} if question.id in blind else credits
 
 
 def _top_credit(scores: Sequence[int], right: int) -> float:
@@ -67,17 +67,17 @@ def _top_credit(scores: Sequence[int], right: int) -> float:
 
 
 def _shortcuts(scored: Sequence[tuple[Question, dict[str, float]]]) -> Shortcuts:
-    count = len(scored)
-    chance = fmean(1 / len(question.options) for question, _ in scored)
+    chance = fmean([1 / len(question.options) for question, _ in scored] or [0])
     positions = Counter(LETTERS[question.answer_index or 0] for question, _ in scored)
-    hits = {name: sum(credits[name] for _, credits in scored) for name in scored[0][1]}
-    hits["best_position"] = max(positions.values())
-    hits = {name: hits[name] for name in STRATEGIES if name in hits}
+    earned = {name: [credits[name] for _, credits in scored if name in credits] for name in STRATEGIES}
+    hits = {name: (sum(each), len(each)) for name, each in earned.items()}
+    hits["best_position"] = max(positions.values(), default=0), len(scored)
+    hits = {name: (total, count) for name, (total, count) in hits.items() if count}
     return Shortcuts(
-        questions=count,
+        questions=len(scored),
         chance=chance,
-        intervals={name: wilson(total, count) for name, total in hits.items()},
-        above_chance=[name for name, total in hits.items() if wilson(total, count, _Z_FLAG)[0] > chance],
+        intervals={name: wilson(total, count) for name, (total, count) in hits.items()},
+        above_chance=[name for name, (total, n) in hits.items() if wilson(total, n, _Z_FLAG)[0] > chance],
         positions=dict(sorted(positions.items())),
-        **{name: total / count for name, total in hits.items()},
+        **{name: total / count for name, (total, count) in hits.items()},
     )

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 
 from ...schemas.evaluation import EvalReport, Group, Prediction
+from ...schemas.settings.evaluate import MODE_NAMES
 from ..exporters.files import json_line
 from ..rendering import render
-
-MODE_NAMES = {"both": "both", "audio": "audio only", "visual": "visual only", "blind": "blind"}
 
 
 def breakdowns(report: EvalReport) -> dict[str, dict[str, Group]]:

@@ -1,23 +1,31 @@
 """Chooses the questions that `eval` puts to a model."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from ...prompts.task_types import load_task_types
 from ...schemas.dataset import Entry
 from ...schemas.digest import digest
 from ...schemas.errors import UsageError
 from ...schemas.evaluation import Question, QuestionFile
+from ...schemas.questions import Item
 from ...schemas.settings import Settings
 from ...store.workspace import Workspace
 from ..dataset.selection import open_dataset
 from .predictions import needs_judge
+from .question_sets import read_question_set
+
+
+def question_set(file: str | Path | None, workspace: str | Path, settings: Settings) -> QuestionFile:
+    """The set in the file, or without one the workspace's own."""
+    return read_question_set(file) if file else workspace_set(Workspace.open(workspace), settings)
 
 
 def workspace_set(workspace: Workspace, settings: Settings) -> QuestionFile:
     """The dataset as an export would hold it now, with the same ids and letters."""
     with open_dataset(workspace, settings) as dataset:
         questions = [
-            _question(entry) for entries in (dataset.questions, dataset.streaming) for entry in entries
+            as_question(entry) for entries in (dataset.questions, dataset.streaming) for entry in entries
         ]
         for question in questions:
             if question.until_s is None and (measured := dataset.records[question.video].measurements):
@@ -71,19 +79,20 @@ def by_video(questions: Iterable[Question]) -> list[list[Question]]:
     return list(groups.values())
 
 
-def _question(entry: Entry) -> Question:
+def as_question(entry: Item) -> Question:
     start_s, until_s = 0.0, entry.query_s if entry.response_s is None else entry.response_s
     if entry.episode:
         start_s, until_s = entry.episode.start_s, entry.episode.end_s
     return Question(
         id=entry.id,
         question=entry.question,
-        answer=entry.answer,
+        answer=entry.answer if entry.options else entry.conclusion,
         options=entry.options or [],
         answer_index=entry.answer_index,
         task=entry.task,
-        split=entry.split,
         history=[dict(turn) for turn in entry.details.history or []],
+        split=entry.split if isinstance(entry, Entry) else "",
+        family=entry.family or "",
         video=entry.video_id,
         start_s=start_s,
         until_s=until_s,

@@ -15,6 +15,11 @@ def wilson(hits: float, count: int, z: float = Z_95) -> tuple[float, float]:
     return max(0.0, min(share, centre - radius)), min(1.0, max(share, centre + radius))
 
 
+def share_of(results: Sequence[bool]) -> Share:
+    low, high = wilson(sum(results), len(results))
+    return Share(value=sum(results) / len(results), low=low, high=high)
+
+
 def paired_difference(first: Sequence[bool], second: Sequence[bool]) -> Share:
     """How much more often `first` is right on the same questions. The interval is Agresti and Min's."""
     wins = sum(a and not b for a, b in zip(first, second, strict=True))

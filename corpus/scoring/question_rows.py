@@ -35,6 +35,7 @@ COLUMNS = {
     "level": ("layer",),
     "split": (),
     "family": (),
+    "reasoning": (),
     "video_path": ("video", "original_video", "video_name", "file_name"),
     "videoID": (),  # Also our `video_id`.
     "duration_s": ("seconds", "duration", "video_duration"),

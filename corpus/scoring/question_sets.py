@@ -119,7 +119,8 @@ def _question(row: Row, written: Row, fallback_id: str) -> tuple[Question, Key |
     question = Question(
         id=id_text(cell_text(row.get("question_id", fallback_id))),
         question=text,
-        answer=answer,
+        # Our open answers end with their reasoning, which a model need not repeat.
+        answer=answer.removesuffix(cell_text(row.get("reasoning", ""))).strip() or answer,
         options=options.texts,
         task=cell_text(row.get("task", "")),
         level=cell_text(row.get("level", "")).lower(),

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from ...schemas.evaluation import EvalReport, Group, Prediction, Question, QuestionFile, Score
 from ...schemas.settings.evaluate import MODES, Mode
-from .intervals import paired_difference, wilson
+from .intervals import paired_difference, share_of, wilson
 
 # 120 s and 300 s are the bounds by which OmniVideo-Test is reported.
 _DURATION_BOUNDS_S = (60, 120, 300, 600)
@@ -44,9 +44,18 @@ def score(
         by_task=breakdown(lambda question: question.task),
         by_level=breakdown(lambda question: question.level),
         by_duration=breakdown(duration),
-        failures=dict(Counter(p.detail for p in predictions if p.detail).most_common(10)),
+        failures=failure_counts(predictions),
         notes=found.notes,
     )
+
+
+def scored_group(questions: Sequence[Question], predictions: Sequence[Prediction]) -> Group:
+    return _group(questions, _outcomes(predictions), {})
+
+
+def failure_counts(predictions: Sequence[Prediction]) -> dict[str, int]:
+    """The commonest reasons for which there is no answer."""
+    return dict(Counter(p.detail for p in predictions if p.detail).most_common(10))
 
 
 def _outcomes(predictions: Sequence[Prediction]) -> Outcomes:
@@ -61,6 +70,7 @@ def _group(questions: Sequence[Question], ours: Outcomes, theirs: Outcomes) -> G
     alone = [right(ours[mode]) for mode in ("audio", "visual") if mode in ours]
     return Group(
         questions=len(questions),
+        families=len(_families(questions)),
         chance=fmean(map(_chance, questions)),
         modes={mode: _score(questions, outcomes) for mode, outcomes in ours.items()},
         gain=paired_difference(right(ours["both"]), max(alone, key=sum))
@@ -73,6 +83,14 @@ def _group(questions: Sequence[Question], ours: Outcomes, theirs: Outcomes) -> G
     )
 
 
+def _families(questions: Sequence[Question]) -> list[list[Question]]:
+    """A model that ignores the cue gives a family one answer, and so cannot get all of it right."""
+    families = defaultdict(list)
+    for question in questions:
+        families[question.family].append(question)
+    return [members for name, members in families.items() if name and len(members) > 1]
+
+
 def _chance(question: Question) -> float:
     if question.options:
         return 1 / len(question.options)
@@ -81,7 +99,9 @@ def _chance(question: Question) -> float:
 
 def _score(questions: Sequence[Question], outcomes: dict[str, str]) -> Score:
     counts = Counter(outcomes[question.id] for question in questions)
+    whole = [all(outcomes[question.id] == "right" for question in family) for family in _families(questions)]
     return Score(
+        whole_families=share_of(whole) if whole else None,
         questions=len(questions),
         accuracy=counts["right"] / len(questions),
         interval=wilson(counts["right"], len(questions)),

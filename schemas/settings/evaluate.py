@@ -7,7 +7,13 @@ from pydantic import BeforeValidator, Field
 from .section import Section
 
 Mode = Literal["both", "audio", "visual", "blind"]
-MODES: tuple[Mode, ...] = ("both", "audio", "visual", "blind")
+MODE_NAMES: dict[Mode, str] = {
+    "both": "both",
+    "audio": "audio only",
+    "visual": "visual only",
+    "blind": "blind",
+}
+MODES = tuple(MODE_NAMES)
 
 
 def _each_once(modes: Any) -> Any:
@@ -27,6 +33,6 @@ class EvalSettings(Section):
     open: bool | None = None
     """Also score open questions, which the judge grades. Unset, only in a set that has no others."""
     limit: int | None = Field(default=None, ge=1)
-    """Score a repeatable random sample of this many questions."""
+    """Score a repeatable sample of this many questions. Unset, all, or 500 in an `audit` of scripts."""
     videos: str | None = None
     """The folder with an outside set's videos. Unset, they are looked for beside its file."""

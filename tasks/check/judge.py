@@ -168,7 +168,7 @@ def group(requests: Sequence[AnswerRequest], most: int) -> list[list[AnswerReque
     """As few groups as possible, each of one view and role, in which no item gives another away."""
     by_view: dict[tuple[object, ...], list[list[AnswerRequest]]] = defaultdict(list)
     for request in requests:
-        groups = by_view[request.check.view_key, request.check.must, request.role, _tells_of_picture(request)]
+        groups = by_view[request.check.view_key, request.check.must, request.role, _tells_of_hidden(request)]
         for members in groups:
             if len(members) < most and not any(give_away(request.item, other.item) for other in members):
                 members.append(request)
@@ -178,11 +178,14 @@ def group(requests: Sequence[AnswerRequest], most: int) -> list[list[AnswerReque
     return [members for groups in by_view.values() for members in groups]
 
 
-def _tells_of_picture(request: AnswerRequest) -> bool:
-    """A seen cue or event would tell a judge who only listens what to answer to the other questions."""
-    item = request.item
-    seen_cue = any(proof.id == item.cue_id and proof.modality == "visual" for proof in item.evidence)
-    return request.check.view.senses == "audio" and not item.options and bool(seen_cue or item.events)
+def _tells_of_hidden(request: AnswerRequest) -> bool:
+    """Whether its wording tells of the sense that the view lacks, and so could answer other questions."""
+    item, senses = request.item, request.check.view.senses
+    if item.options or not item.cue_id or senses in ("none", "both"):
+        return False
+    # An ordering question lists seen events, and only one heard word.
+    heard = not item.events and any(p.id == item.cue_id and p.modality == "audio" for p in item.evidence)
+    return heard == (senses == "visual")
 
 
 def give_away(item: Item, other: Item) -> bool:

@@ -101,7 +101,11 @@ def _by_family(items: Sequence[Item]) -> dict[str | None, list[Item]]:
 
 
 def _repairs(job: Job, drafts: QuestionSet, items: Sequence[Item]) -> list[Brief]:
-    """A brief for each family that has lost most of its members, the worst hit first."""
+    """A brief for each family that has lost most of its members, the worst hit first.
+
+    Where pointing has failed a two-step task, its repair is a joint family.
+    """
+    qa = job.settings.qa
     repaired, clues = {item.repair_of for item in items}, {clue.id: clue for clue in drafts.clues}
     briefs = []
     for members in _by_family(items).values():
@@ -113,5 +117,13 @@ def _repairs(job: Job, drafts: QuestionSet, items: Sequence[Item]) -> list[Brief
         if len(members) - len(failed) <= 1 and failed and failed[0].id not in repaired and not on_media:
             first = failed[0]
             task, clue = task_types(job)[first.task], clues.get(first.clue_id or "")
-            briefs.append(Brief(task=task, subtask=first.subtask, clue=clue, failed=failed))
+            briefs.append(
+                Brief(
+                    task=task,
+                    subtask=first.subtask,
+                    joint=bool(task.clue and not first.events and qa.mcq_share < 1),
+                    clue=clue,
+                    failed=failed,
+                )
+            )
     return sorted(briefs, key=lambda brief: -len(brief.failed))

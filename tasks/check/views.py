@@ -31,12 +31,15 @@ class ViewCheck:
 
 
 def standard_checks(job: Job, script: Script) -> list[ViewCheck]:
+    return [*script_checks(script), *_media_checks(job)]
+
+
+def script_checks(script: Script) -> list[ViewCheck]:
     return [
         blind_check(),
         ViewCheck("audio_only", audio_view(script), must="fail"),
         ViewCheck("visual_only", visual_view(script), must="fail"),
         ViewCheck("full", full_view(script), must="succeed"),
-        *_media_checks(job),
     ]
 
 

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from ...schemas.digest import digest
 from ...schemas.errors import CausedError, Paused
 from ...schemas.evaluation import Outcome, Prediction, Question
 from ...schemas.judging import Grade, Graded
 from ..check.judge import GradeRequest, Judge
-from ..runtime import Runtime
-from .locate import eval_job
+from ..job import Job
 
 # Half an answer earns nothing, so that accuracy means the same as for multiple choice.
 _OUTCOMES: dict[Grade, Outcome] = {
@@ -19,13 +17,10 @@ _OUTCOMES: dict[Grade, Outcome] = {
 }
 
 
-async def grade_video(
-    runtime: Runtime, questions: Sequence[Question], predictions: Sequence[Prediction]
-) -> None:
+async def grade_video(job: Job, questions: Sequence[Question], predictions: Sequence[Prediction]) -> None:
     """Settles, in place, those of the predictions that wait for a judge."""
     if not (waiting := [prediction for prediction in predictions if prediction.ungraded]):
         return
-    job = eval_job(runtime, digest(questions[0].video, length=20))
     asked = {question.id: question for question in questions}
     requests = [
         GradeRequest(asked[p.id].question, asked[p.id].answer, p.prediction, "judge") for p in waiting
@@ -36,7 +31,7 @@ async def grade_video(
     except Paused as error:
         verdicts = [error] * len(waiting)
     finally:
-        await runtime.dispatcher.release(job.video_id)
+        await job.runtime.dispatcher.release(job.video_id)
     for prediction, verdict in zip(waiting, verdicts, strict=True):
         if isinstance(verdict, Graded):
             prediction.outcome, prediction.detail, prediction.deferred = _OUTCOMES[verdict.grade], "", False

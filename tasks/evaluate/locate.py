@@ -93,7 +93,9 @@ async def open_footage(place: Path | str, runtime: Runtime) -> Job:
 
 def eval_job(runtime: Runtime, name: str) -> Job:
     return Job(
-        runtime, runtime.settings, VideoRecord(source=Source(id=f"eval-{name}", location="", kind="file"))
+        runtime,
+        runtime.settings,
+        VideoRecord(source=Source(id=paths.EVAL_PREFIX + name, location="", kind="file")),
     )
 
 

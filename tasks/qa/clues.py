@@ -10,7 +10,7 @@ from ...schemas.writing import Brief, CluesReply, MinedClue, TaskType
 from ...text.choices import plain
 from ..job import Job, chunks, together
 from ..script.anchoring import ids_in
-from .families import LEAST_MEMBERS, spans_segments
+from .families import spans_segments
 
 
 async def mine_clues(job: Job, script: Script, briefs: Sequence[Brief]) -> list[Clue]:
@@ -46,20 +46,18 @@ def with_clues(job: Job, briefs: Sequence[Brief], clues: Sequence[Clue]) -> list
 async def _mine(job: Job, script: Script, wanted: Sequence[tuple[TaskType, int]]) -> list[Clue]:
     names, known = [task.name for task, _ in wanted], script.events()
 
-    def fault(clue: Clue, mined: MinedClue) -> str | None:
+    def fault(clue: Clue) -> str | None:
         if clue.task not in names:
             return f"{clue.task} is not one of the tasks asked for."
         if unknown := [id for id in clue.cites if id not in known]:
             return f"{', '.join(unknown[:5])} is not an id in the script."
-        if len(mined.threads) < LEAST_MEMBERS:
-            return "It has too few threads."
         if not spans_segments(script, [known[id] for id in clue.cites]):
             return "Its ids must reach across segments that are not neighbours."
         return None
 
     def reply_faults(reply: CluesReply) -> list[str]:
         """A few bad clues are dropped. Only a mostly bad reply is worth paying for again."""
-        bad = [f'Clue "{c.title}": {found}' for c in reply.clues if (found := fault(_as_clue(c), c))]
+        bad = [f'Clue "{c.title}": {found}' for c in reply.clues if (found := fault(_as_clue(c)))]
         return bad if 2 * len(bad) > len(reply.clues) else []
 
     reply = await job.ask(
@@ -71,7 +69,7 @@ async def _mine(job: Job, script: Script, wanted: Sequence[tuple[TaskType, int]]
         check=reply_faults,
         salvage=True,
     )
-    return [clue for mined in reply.clues if not fault(clue := _as_clue(mined), mined)]
+    return [clue for mined in reply.clues if not fault(clue := _as_clue(mined))]
 
 
 def _as_clue(mined: MinedClue) -> Clue:

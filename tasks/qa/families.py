@@ -2,6 +2,7 @@
 
 A family is one question with a slot, up to four cues from one sense, and an answer for each from the other.
 The options of a multiple-choice item are the family's answers, so none can look more like a key than another.
+In a joint family the cue only names a subject, and each answer joins something heard to something seen.
 """
 
 import re
@@ -59,7 +60,9 @@ def family_faults(script: Script, brief: Brief, family: Family) -> list[str]:
     cited = [id for m in members for id in (m.cue_id, *m.at, *m.elsewhere)] + [e.cite for e in family.events]
     if unknown := [id for id in cited if id not in known]:
         return [f"{', '.join(unknown[:5])} is not an id in the script."]
-    if len({letters(member.cue) for member in members} - {""}) < max(len(members), LEAST_MEMBERS):
+    if len({letters(member.cue) for member in members} - {""}) < max(
+        len(members), 1 if brief.joint else LEAST_MEMBERS
+    ):
         return [f"Give {FAMILY_SIZE} members, each with a different cue."]
     if brief.task.answer == "order":
         complete = len({letters(event.text) for event in family.events} - {""}) == len(family.events) == 3
@@ -101,7 +104,7 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
         item = blank.model_copy(
             update={
                 "evidence": [*map(Evidence.of, cited)],
-                "cue_id": member.cue_id,
+                "cue_id": None if brief.joint else member.cue_id,
                 "reasoning": member.reasoning,
             }
         )
@@ -111,6 +114,8 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
         if fault := _member_fault(script, brief, family, member, cited, qa.timing_margin_s):
             item.state, item.checks = "rejected", [fault]
         items.append(item)
+    if brief.joint:
+        return items
     answers = [item.conclusion.removesuffix("." if is_order else "") for item in items]
     for item, member, own in zip(items, family.members, answers, strict=True):
         when, margin_s = _cue_span(known[member.cue_id], member, qa.timing_margin_s)
@@ -177,6 +182,8 @@ def _member_fault(
         )
     if brief.clue and not spans_segments(script, cited):
         return rejection("evidence", "Its ids must reach across segments that are not neighbours.")
+    if brief.joint:  # It makes no claim about time.
+        return None
     if isinstance(cue, Line) and (quotation := quotation_in(member.cue)):
         if not occurrences(cue, quotation):
             return rejection("evidence", f"The cue does not quote {cue.id} exactly.")

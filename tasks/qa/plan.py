@@ -55,7 +55,7 @@ def plan(
     if not edges[-1]:
         return []
     draws = seeded(qa.seed, video_id, "plan", round)
-    task_offset, subtask_offset = draws.random(), draws.randrange(60)
+    task_offset, shape_offset, subtask_offset = draws.random(), draws.random(), draws.randrange(60)
     counts = (
         math.floor(families * end / edges[-1] + task_offset)
         - math.floor(families * start / edges[-1] + task_offset)
@@ -65,5 +65,11 @@ def plan(
     for (task, _), count in zip(tasks, counts, strict=True):
         subtasks = [*task.subtasks] or [None]
         for n in range(count):
-            briefs.append(Brief(task=task, subtask=subtasks[(subtask_offset + n) % len(subtasks)]))
+            # Few two-step families that point pass the gate, but only they can have options.
+            position = shape_offset + len(briefs) * qa.mcq_share
+            points = math.floor(position + qa.mcq_share) > math.floor(position)
+            joint = bool(task.clue) and task.answer == "text" and not (points or task.simultaneous)
+            briefs.append(
+                Brief(task=task, subtask=subtasks[(subtask_offset + n) % len(subtasks)], joint=joint)
+            )
     return briefs

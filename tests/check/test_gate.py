@@ -9,6 +9,7 @@ import pytest
 from benchmarks.gate import score
 from cluereel.schemas.errors import Deferred, Paused, UsageError
 from cluereel.schemas.judging import Shown
+from cluereel.schemas.questions import Evidence
 from cluereel.schemas.script import Line
 from cluereel.schemas.settings.load import changed
 from cluereel.tasks.check.gate import gate
@@ -106,6 +107,27 @@ async def test_staggered_views_skip_what_is_already_rejected(job):
     leaky = next(item for item in ITEMS if TRUTHS[item.id].fault == "blind")
     await gate(with_settings(job, staggered=True), SCRIPT, [leaky])
     assert [request.facts["view"].senses for request in job.runtime.dispatcher.requests] == ["none"]
+
+
+async def test_an_open_question_is_put_blind_only_among_those_that_passed_the_other_views(job):
+    script, items, truths = planted_video(2, "open")
+    job.runtime.dispatcher.learn(items, truths)
+    checked = await gate(replace(job, record=make_record(script.video_id)), script, items)
+    answered = [request.facts for request in job.runtime.dispatcher.requests if "view" in request.facts]
+    blind = {
+        shown.question for facts in answered if facts["view"].senses == "none" for shown in facts["questions"]
+    }
+    assert blind == {item.question for item in checked if item.state == "accepted"} != set()
+
+
+@pytest.mark.parametrize(("view", "apart"), [(audio_view, "V1"), (visual_view, "L1")])
+def test_a_question_that_tells_of_the_hidden_sense_is_kept_from_the_others(view, apart):
+    evidence = [Evidence.of(make_script().events()[id]) for id in ("L1", "V1")]
+    check = ViewCheck("one_sense", view(make_script()), must="fail")
+    fields = {"options": None, "family": "f", "evidence": evidence}
+    members = [SOUND[0].model_copy(update=fields | {"cue_id": id}) for id in ("L1", "V1", None)]
+    groups = group([AnswerRequest(item, check, "judge") for item in members], 10)
+    assert len(groups) == 2 and [apart] in [[request.item.cue_id for request in found] for found in groups]
 
 
 async def test_sound_items_cost_one_request_a_view(job):

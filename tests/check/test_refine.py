@@ -84,7 +84,19 @@ async def test_a_judge_that_gives_no_answer_clears_nothing(job, standin, format,
     standin.inject(spoil, times=None, when="AnswersReply")
     (checked,) = await gate(job, SCRIPT, [asked(0, format)])
     assert checked.state != "accepted"
-    assert {"blind", "audio_only", "visual_only"} <= {v.check for v in checked.checks if v.outcome == "error"}
+    assert {"audio_only", "visual_only"} <= {v.check for v in checked.checks if v.outcome == "error"}
+
+
+@pytest.mark.parametrize(("cue_id", "state"), [("L1", "rejected"), (None, "accepted")])
+async def test_half_an_answer_from_one_sense_rejects_a_pointed_question_but_not_a_joint_one(
+    job, standin, cue_id, state
+):
+    def half(reply):
+        return {"grades": [g | {"grade": g["grade"].replace("wrong", "partial")} for g in reply["grades"]]}
+
+    standin.inject(half, times=None, when="GradesReply")
+    item = asked(0, "open").model_copy(update={"family": "f", "cue_id": cue_id})
+    assert states(await gate(job, SCRIPT, [item])) == [state]
 
 
 async def test_an_open_refusal_is_an_error(job, standin):

@@ -162,6 +162,18 @@ def test_audit_asks_the_judge_only_when_it_is_named(tmp_path, standin, prefect_s
     assert "lite" in report["judge"]
 
 
+def test_a_family_counts_as_right_only_if_all_of_its_questions_are(tmp_path):
+    rows = [
+        row | {"id": n, "family": family}
+        for n, (row, family) in enumerate(zip(numbered(5), "aabbc", strict=True))
+    ]
+    given = tmp_path / "given.jsonl"
+    given.write_text("".join(json.dumps({"id": n, "prediction": x}) + "\n" for n, x in enumerate("AAABA")))
+    _, report = cli(tmp_path, "eval", write_set(tmp_path, rows), "--predictions", given)
+    both = report["modes"]["both"]
+    assert (report["families"], both["accuracy"], both["whole_families"]["value"]) == (2, 0.8, 0.5)
+
+
 @pytest.mark.slow
 def test_a_wrong_model_name_stops_at_once(tmp_path, standin, prefect_server):
     prices = ["--set", "models.see.input_usd=1", "--set", "models.see.output_usd=1"]

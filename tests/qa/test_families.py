@@ -117,6 +117,14 @@ def test_an_answer_that_also_fits_another_cue_is_not_its_wrong_option():
     assert [len(item.distractors) for item in items(family({"at": ["V1", "V2", "V6"]}))] == [3, 0, 3, 3]
 
 
+def test_a_joint_member_needs_no_coincidence_but_must_span_segments_and_gets_no_options():
+    joint = brief("causal_reasoning").model_copy(update={"joint": True})
+    made = items_of(SCRIPT, joint, family(first={"at": ["V4"]}), QaSettings())
+    assert [item.state for item in made] == ["draft", *["rejected"] * 3]
+    assert (made[0].cue_id, made[0].distractors) == (None, [])
+    assert [proof.id for proof in made[0].evidence] == ["L1", "V4"]
+
+
 def test_a_two_step_question_reaches_across_segments():
     near, far = (items(family({"elsewhere": [id]}), "causal_reasoning")[0] for id in ("V2", "V3"))
     assert (near.state, far.state) == ("rejected", "draft")

@@ -106,8 +106,11 @@ def test_text_from_a_video_cannot_pose_as_the_prompt():
 
 
 async def test_loosely_spelled_names_and_ids_lose_nothing(standin, tmp_path):
+    sizes = []
+
     def loose(reply):
         first, second = reply["families"]
+        sizes.extend(len(family["members"]) for family in reply["families"])
         for member in first["members"]:
             member |= {"cue_id": f"[{member['cue_id'].lower()}]", "at": [", ".join(member["at"]).lower()]}
         first |= {"brief": "1", "question": first["question"].replace("{cue}", "{{ Cue }}")}
@@ -117,7 +120,7 @@ async def test_loosely_spelled_names_and_ids_lose_nothing(standin, tmp_path):
         lambda r: {"clues": [c | {"task": "Causal Reasoning"} for c in r["clues"]]}, when="CluesReply"
     )
     standin.inject(loose, when="FamiliesReply")
-    assert [*(await families(tmp_path)).values()] == [4, 4]
+    assert [*(await families(tmp_path)).values()] == sizes
     assert standin.totals().requests == 2
 
 

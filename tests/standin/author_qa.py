@@ -66,6 +66,8 @@ def families(prompt, schema, media):
         rng = draws(brief + prompt.partition("</script>")[0] + str("<kept>" in prompt))
         if re.search(rf"^Task {task}\..*\nThis task has no slot", prompt, re.M):
             family = _ordering([event for event, _ in events], rng)
+        elif "joint" in subtask:
+            family = _joint(task, events, rng)
         else:
             family = _family(task, events, rng, any(name in _SEEN_CUES for name in subtask), "Clue:" in brief)
         written.append({"brief": number, "link": "while", "events": []} | family)
@@ -104,6 +106,27 @@ def _family(task, events, rng, seen_cues, distant):
     if seen_cues and len(members) < 2:
         return _family(task, events, rng, False, distant)
     return {"question": question, "members": members if len(members) > 1 else []}
+
+
+def _joint(task, events, rng):
+    """Subjects that are named by a line, and answered with something seen in a distant segment."""
+    pairs = [
+        (heard, seen)
+        for heard, early in events
+        for seen, late in events
+        if isinstance(heard, Line) and seen.modality == "visual" and abs(late - early) > 1
+    ]
+    question = (
+        f"What follows from {{cue}} as regards {task.replace('_', ' ')} and a {rng.choice(words.SAID)}?"
+    )
+    members = {}
+    for heard, seen in rng.sample(pairs, min(3, len(pairs))):
+        cue = f'"{_middle_words(heard)}"'
+        answer = f"{_quote(seen, rng, 5, 5)}, like a {words.seen_prose(rng, 12)}"
+        member = {"cue_id": heard.id, "at": [seen.id], "elsewhere": [], "cue": cue, "answer": answer}
+        if members.setdefault(cue, member | {"reasoning": _reasoning(rng)})["answer"] == answer:
+            remember(question.format(cue=cue), answer, may_leak=len(members) > 1)
+    return {"question": question, "members": [*members.values()]}
 
 
 def _ordering(events, rng):
