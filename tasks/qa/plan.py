@@ -12,7 +12,7 @@ from ...schemas.writing import FAMILY_SIZE, Brief, TaskType
 from ..job import Job
 
 # The share of planned questions that came through writing and the gate in the trial (docs/figures.md).
-YIELD = 0.25
+YIELD = 0.1
 MOST_QUESTIONS = 200
 # With fewer, all segments are neighbours, and no clue can reach across them.
 SEGMENTS_FOR_CLUES = 3
@@ -61,13 +61,14 @@ def plan(
         - math.floor(families * start / edges[-1] + task_offset)
         for start, end in pairwise(edges)
     )
+    # Hardly any two-step family that points passes the gate, but only such a one can have options.
+    pointing = max(0.0, 2 * qa.mcq_share - 1)
     briefs: list[Brief] = []
     for (task, _), count in zip(tasks, counts, strict=True):
         subtasks = [*task.subtasks] or [None]
         for n in range(count):
-            # Few two-step families that point pass the gate, but only they can have options.
-            position = shape_offset + len(briefs) * qa.mcq_share
-            points = math.floor(position + qa.mcq_share) > math.floor(position)
+            position = shape_offset + len(briefs) * pointing
+            points = math.floor(position + pointing) > math.floor(position)
             joint = bool(task.clue) and task.answer == "text" and not (points or task.simultaneous)
             briefs.append(
                 Brief(task=task, subtask=subtasks[(subtask_offset + n) % len(subtasks)], joint=joint)
