@@ -19,7 +19,8 @@ SCRIPT = make_script()
 
 
 @pytest.fixture
-async def job(tmp_path, standin):
+async def job(tmp_path, standin, monkeypatch):
+    monkeypatch.setattr("cluereel.tasks.qa.plan.YIELD", 0.25)  # The stand-in declines no brief.
     async with open_job(tmp_path / "workspace", {"models.preset": "gemini", "qa.per_video": 10}) as job:
         yield job
 

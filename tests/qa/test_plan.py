@@ -33,7 +33,7 @@ def test_a_short_video_spends_all_its_families_on_one_step_tasks():
 
 
 def test_the_number_of_questions_follows_the_length_unless_it_is_set():
-    assert [questions_wanted(seconds, QaSettings()) for seconds in (30, 120, 180)] == [5, 20, 30]
+    assert [questions_wanted(seconds, QaSettings()) for seconds in (30, 120, 180)] == [3, 12, 18]
     assert questions_wanted(180, QaSettings(per_video=7)) == 7
 
 

@@ -20,6 +20,11 @@ ONE_TASK = {
 }
 
 
+@pytest.fixture(autouse=True)
+def one_family_for_each_question(monkeypatch):
+    monkeypatch.setattr("cluereel.tasks.qa.plan.YIELD", 0.25)
+
+
 async def families(folder, settings=ONE_TASK, script=SCRIPT):
     async with open_job(folder, settings) as job:
         drafts = await write_drafts(job, script)
