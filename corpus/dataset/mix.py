@@ -23,12 +23,12 @@ def task_surplus(
     if not queues:
         return set()
     usual = median(len(queue) / _weight(weights, task) for task, queue in queues.items())
+    # The gate passes few questions of most tasks, so the median alone would hold back most of a dataset.
+    floor = max(export.task_floor, round(export.task_share * sum(map(len, queues.values()))))
     return {
         item_id
         for task, queue in queues.items()
-        for item_id in queue[
-            max(export.task_floor, round(export.task_cap * usual * _weight(weights, task))) :
-        ]
+        for item_id in queue[max(floor, round(export.task_cap * usual * _weight(weights, task))) :]
     }
 
 

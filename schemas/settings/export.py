@@ -27,6 +27,8 @@ class ExportSettings(Section):
     """On, nothing is held back as a duplicate, for the task mix or for its option lengths."""
     task_cap: float = Field(default=1.5, ge=1)
     """A task keeps at most this many times the items of the median task, after `qa.weights`."""
+    task_share: float = Field(default=0.3, ge=0, le=1)
+    """No task is cut below this share of its split's accepted items."""
     task_floor: int = Field(default=10, ge=0)
     """No task is cut below this many items, so small exports lose nothing to the cap."""
     subsets: list[Annotated[PositiveInt, BeforeValidator(_thousands)]] = []

@@ -6,7 +6,8 @@ compares the result with real runs.
 """
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...models.catalog import binding_for
@@ -15,7 +16,7 @@ from ...schemas.questions import Split
 from ...schemas.settings import Settings
 from ...schemas.settings.models import Role
 from ...schemas.writing import FAMILY_SIZE, TaskType
-from ..qa.plan import YIELD, families_needed, plan, questions_wanted
+from ..qa.plan import FILLED, families_needed, plan, questions_wanted
 from ..script.windows import windows
 
 # Tokens a second of video. The writer's script adds times and brackets to both.
@@ -24,6 +25,8 @@ HEARD_TEXT, SEEN_TEXT, TIMING_TEXT = 6.6, 20.0, 6.0
 WRITTEN, SHOWN_OPEN, SHOWN_MCQ, ANSWERED, GRADED = 70, 32, 75, 45, 75
 # A family needs a line for each member.
 SECONDS_PER_MEMBER = 4
+# In the trial: the most clues that the writer found for a task, and the share of drafts that passed.
+MOST_CLUES, PASSED = 2, 0.2
 
 
 @dataclass(frozen=True)
@@ -69,41 +72,53 @@ def question_work(
     qa, script = settings.qa, 200 + (HEARD_TEXT + SEEN_TEXT) * duration_s
     families = families_needed(questions_wanted(duration_s, qa), settings)
     briefs = plan("", known, qa, families, _segments(duration_s, settings))
-    guided = [brief.task.name for brief in briefs if qa.clue_guided and brief.task.clue]
-    if guided:
-        requests = math.ceil(len(set(guided)) / qa.tasks_per_request)
-        yield Work("qa/mine", "write", requests, requests * (1100 + script), 170 * len(guided))
-    drafts = len(briefs) * min(FAMILY_SIZE, duration_s / SECONDS_PER_MEMBER)
-    requests = math.ceil(len(briefs) / qa.questions_per_request)
-    instructions = 1500 + 130 * len({brief.task.name for brief in briefs})
-    asked = requests * (instructions + script + TIMING_TEXT * duration_s) + 130 * len(guided)
-    yield Work("qa/write", "write", requests, asked, WRITTEN * drafts + 40 * len(briefs))
+    wanted = Counter(brief.task.name for brief in briefs if qa.clue_guided and brief.task.clue)
+    clues = sum(min(count, MOST_CLUES) for count in wanted.values())
+    if wanted:
+        requests = math.ceil(len(wanted) / qa.tasks_per_request)
+        yield Work("qa/mine", "write", requests, requests * (1100 + script), 150 * clues)
+    written = len(briefs) - wanted.total() + clues
+    drafts = written * min(FILLED * FAMILY_SIZE, duration_s / SECONDS_PER_MEMBER)
+    requests = math.ceil(written / qa.questions_per_request)
+    instructions = 1800 + 130 * len({brief.task.name for brief in briefs})
+    asked = requests * (instructions + script + TIMING_TEXT * duration_s) + 130 * clues
+    yield Work("qa/write", "write", requests, asked, WRITTEN * drafts + 40 * written)
     if not (settings.checks.enabled and briefs):
         return
-    yield from _check_work(duration_s, drafts, SHOWN_OPEN, split, settings)
-    requests = math.ceil(4 * drafts / (2 * settings.checks.items_per_request))
-    yield Work("check/grade", _judge(split), requests, 350 * requests + 4 * GRADED * drafts, 4 * 9 * drafts)
+    passed, views = PASSED * drafts, (HEARD_TEXT, SEEN_TEXT, HEARD_TEXT + SEEN_TEXT)
+    # Each sense's view is asked twice, about half of the drafts, and the blind one about those that passed.
+    shown = [(HEARD_TEXT, drafts / 2), (SEEN_TEXT, drafts / 2)] * 2 + [(views[2], drafts), (0, passed)]
+    yield from _check_work(duration_s, shown, passed, SHOWN_OPEN, split, settings)
+    graded = 3 * drafts + passed
+    requests = 1 + math.ceil(3 * drafts / (2 * settings.checks.items_per_request))
+    yield Work("check/grade", _judge(split), requests, 350 * requests + GRADED * graded, 9 * graded)
     if qa.mcq_share and duration_s >= FAMILY_SIZE * SECONDS_PER_MEMBER:
-        yield from _check_work(duration_s, drafts * YIELD, SHOWN_MCQ, split, settings)
+        shown = [(tokens_per_s, passed / 2) for tokens_per_s in (0, *views)]
+        yield from _check_work(duration_s, shown, passed / 8, SHOWN_MCQ, split, settings)
 
 
 def _check_work(
-    duration_s: float, count: float, shown_tokens: int, split: Split, settings: Settings
+    duration_s: float,
+    views: Sequence[tuple[float, float]],
+    passed: float,
+    shown_tokens: int,
+    split: Split,
+    settings: Settings,
 ) -> Iterator[Work]:
+    """`views` holds each view's tokens a second and its number of questions. `passed` reach the media."""
     checks, role = settings.checks, _judge(split)
-    groups, shown = math.ceil(count / checks.items_per_request), count * shown_tokens
-    for tokens_per_s in (0, HEARD_TEXT, SEEN_TEXT, HEARD_TEXT + SEEN_TEXT):
-        yield Work(
-            "check/answer", role, groups, groups * (400 + tokens_per_s * duration_s) + shown, ANSWERED * count
-        )
+    for tokens_per_s, count in views:
+        groups = math.ceil(count / checks.items_per_request)
+        asked = groups * (400 + tokens_per_s * duration_s) + count * shown_tokens
+        yield Work("check/answer", role, groups, asked, ANSWERED * count)
 
     share = checks.test_media_share if split == "test" else checks.media_share
     if not binding_for(settings.models, role).can.takes_any_media:
         role = "see"
     audio, picture = AUDIO_TOKENS_PER_S * duration_s, _picture_tokens(duration_s, settings, role)
     for media in (audio, picture, audio + picture):
-        asked = 400 + media + YIELD * shown
-        yield Work("check/answer", role, share, share * asked, share * ANSWERED * YIELD * count)
+        asked = 400 + media + passed * shown_tokens
+        yield Work("check/answer", role, share, share * asked, share * ANSWERED * passed)
 
 
 def _judge(split: Split) -> Role:

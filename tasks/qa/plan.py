@@ -13,6 +13,7 @@ from ..job import Job
 
 # The share of planned questions that came through writing and the gate in the trial (docs/figures.md).
 YIELD = 0.1
+FILLED = 0.75  # The share of a family's places that the writer fills.
 MOST_QUESTIONS = 200
 # With fewer, all segments are neighbours, and no clue can reach across them.
 SEGMENTS_FOR_CLUES = 3
@@ -37,7 +38,7 @@ def questions_wanted(duration_s: float, qa: QaSettings) -> int:
 
 
 def families_needed(questions: int, settings: Settings) -> int:
-    kept = FAMILY_SIZE * (YIELD if settings.checks.enabled else 1)
+    kept = FAMILY_SIZE * (YIELD if settings.checks.enabled else FILLED)
     return math.ceil(questions / min(kept, settings.qa.per_family))
 
 

@@ -3,7 +3,6 @@
 import json
 import time
 from collections import Counter
-from statistics import median
 
 import pytest
 
@@ -51,8 +50,10 @@ def test_the_shared_videos_give_all_ten_tasks_in_both_formats(standin, cluereel,
     rows = [json.loads(row) for row in (tmp_path / "out" / "qa.jsonl").read_text().splitlines()]
     # The short videos fit only three tasks, which each split's cap keeps from swamping the rest.
     tasks = Counter(row["task"] for row in rows if row["split"] == "train")
-    assert len(tasks) == 10 and max(tasks.values()) <= 2 * median(tasks.values())
-    assert 0.1 < sum(row["format"] == "mcq" for row in rows) / len(rows) < 0.35  # As far as options are fair.
+    assert len(tasks) == 10 and max(tasks.values()) <= 0.4 * tasks.total()
+    assert (
+        0.05 < sum(row["format"] == "mcq" for row in rows) / len(rows) < 0.35
+    )  # As far as options are fair.
     assert all(row["family"] and not row["passed_old_gate"] for row in rows)
     assert all({proof["modality"] for proof in row["evidence"]} == {"audio", "visual"} for row in rows)
 

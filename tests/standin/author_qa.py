@@ -11,6 +11,7 @@ from .author_check import remember
 
 _KINDS = {"L": Line, "S": Sound, "V": Shot, "A": Action}
 _SEEN_CUES = ("Vision-Guided", "Audio Context")
+MOST_CLUES = 2  # For one task. The trial's writer seldom found more.
 MARGIN_S = 1.05  # A little more than the product's, since the prompt rounds times.
 
 
@@ -50,7 +51,7 @@ def clues(prompt, schema, media):
     distant = [(a.id, b.id) for a, early in events[:60] for b, late in events[-60:] if late - early > 1]
     for task, wanted in re.findall(r"^Task (\w+), up to (\d+) clue", prompt, re.MULTILINE):
         rng = draws(task + prompt.partition("</script>")[0])
-        for _ in range(int(wanted) if distant else 0):
+        for _ in range(min(int(wanted), MOST_CLUES) if distant else 0):
             threads = [{"cites": rng.choice(distant), "finding": words.seen_prose(rng, 14)} for _ in range(4)]
             found.append({"task": task, "title": words.said_sentence(rng), "threads": threads})
     return {"clues": found}
