@@ -48,7 +48,8 @@ def test_a_swamping_task_is_capped_and_keeps_its_share_of_formats(workspace):
     add_video(workspace, "v", items)
     assert len(decide(workspace, {"export.task_floor": 200})[0]) == 270
 
-    entries, dataset = decide(workspace)
+    assert decide(workspace)[1].held_back == {"task_mix": 200 - 81}  # Not below 30% of the 270.
+    entries, dataset = decide(workspace, {"export.task_share": 0})
     assert Counter(entry.task for entry in entries) == sizes | {TASKS[0]: 60}
     assert Counter(entry.format for entry in entries if entry.task == TASKS[0]) == {"open": 42, "mcq": 18}
     assert dataset.held_back == {"task_mix": 140}
