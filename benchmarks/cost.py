@@ -12,7 +12,7 @@ from benchmarks import footage
 from cluereel import api
 from cluereel.flows.engine.server import prefect_api
 from tests.clips import run_ffmpeg
-from tests.standin import StandIn, author_check, author_qa
+from tests.standin import StandIn, author_check
 
 # The reference's code on a 120 s 720p video, against a loopback server with replies of the same size.
 REFERENCE = {"tokens": 205_000, "requests": 58, "megabytes": 79, "sequence": 12, "usd": 0.44}
@@ -40,9 +40,7 @@ def measure(seconds):
     plain, written = metered(video, {"checks.enabled": False}, LATENCY_S)
     flex, _ = metered(video, {"checks.enabled": False, "spend.tier": "flex"})
     author_check.forget()
-    author_qa.FLAWED["share"] = 0.37  # Ordering drafts are never flawed, so this is a third of all.
-    checked, funnel = metered(video, {})
-    author_qa.FLAWED["share"] = 0
+    checked, funnel = metered(video, {"qa.per_video": None})
 
     def dollars(totals):
         ratio = f" ({totals.cost_usd / REFERENCE['usd']:.2f})" if seconds == 120 else ""
@@ -59,30 +57,30 @@ def measure(seconds):
         dollars(plain),
         dollars(flex),
         dollars(checked),
-        f"{checked.requests}, {funnel.repairs}, {funnel.accepted}",
+        f"{checked.requests}, {funnel.accepted}",
     ]
 
 
 def main():
     lengths = [int(word) for word in sys.argv[1:]] or [120, 30, 600]
     rows = [
-        ("Questions written", 40, ""),
-        ("Uncached input tokens", f"{REFERENCE['tokens']:,}", "80,000"),
-        ("Cached input tokens", "24,000", ""),
-        ("Output tokens", "16,700", ""),
-        ("Requests", REFERENCE["requests"], 29),
-        ("Uploaded", f"{REFERENCE['megabytes']} MB", "5 MB"),
-        ("Calls in sequence", REFERENCE["sequence"], 6),
-        ("Dollars, equal tier", f"${REFERENCE['usd']} (1)", 0.6),
-        ("Dollars, flex", "", 0.3),
-        ("Dollars with every check, equal tier", "", "below 1"),
-        ("With checks: requests, repairs, accepted", "", ""),
+        ("Questions without checks", 40),
+        ("Uncached input tokens", f"{REFERENCE['tokens']:,}"),
+        ("Cached input tokens", "24,000"),
+        ("Output tokens", "16,700"),
+        ("Requests", REFERENCE["requests"]),
+        ("Uploaded", f"{REFERENCE['megabytes']} MB"),
+        ("Calls in sequence", REFERENCE["sequence"]),
+        ("Dollars, equal tier", f"${REFERENCE['usd']} (1)"),
+        ("Dollars, flex", ""),
+        ("Dollars with the default settings and every check", ""),
+        ("With those: requests, accepted questions", ""),
     ]
     with prefect_api() as variables:
         os.environ.update(variables)
         columns = [measure(seconds) for seconds in lengths]
-    print("| | Reference, 120 s | Target, 120 s | " + " | ".join(f"Ours, {s} s" for s in lengths) + " |")
-    print("|---" * (3 + len(lengths)) + "|")
+    print("| | Reference, 120 s | " + " | ".join(f"Ours, {s} s" for s in lengths) + " |")
+    print("|---" * (2 + len(lengths)) + "|")
     for row, *ours in zip(rows, *columns, strict=True):
         print("| " + " | ".join(map(str, [*row, *ours])) + " |")
 
