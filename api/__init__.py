@@ -3,13 +3,26 @@
 Heavy libraries load only in the call that needs them.
 """
 
-from .data import doctor, estimate, export, import_annotations, probe, settings, status
+from .data import (
+    compare_releases,
+    doctor,
+    estimate,
+    export,
+    import_annotations,
+    probe,
+    release,
+    releases,
+    remove,
+    settings,
+    status,
+)
 from .runs import collect, pilot, recheck, resume, run, stream
 from .scoring import audit, evaluate
 
 __all__ = [
     "audit",
     "collect",
+    "compare_releases",
     "doctor",
     "estimate",
     "evaluate",
@@ -18,6 +31,9 @@ __all__ = [
     "pilot",
     "probe",
     "recheck",
+    "release",
+    "releases",
+    "remove",
     "resume",
     "run",
     "settings",

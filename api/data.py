@@ -3,11 +3,13 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from ..schemas.errors import UsageError
 from ..schemas.verdict import Verdict
 from ..store.workspace import Workspace
 from .arguments import Location, SettingsLike, Sources, as_settings, as_texts
@@ -17,8 +19,11 @@ if TYPE_CHECKING:
     from ..corpus.status import Status
     from ..schemas.dataset import ExportSummary
     from ..schemas.estimate import Estimate
+    from ..schemas.release import Comparison, ReleaseSummary
+    from ..schemas.settings import Settings
     from ..schemas.timeline import Kind
     from ..tasks.filter.report import Report
+    from ..tasks.removal import RemovalSummary
 
 
 class Diagnosis(BaseModel):
@@ -55,16 +60,71 @@ def export(
     settings: SettingsLike = None,
     *,
     format: str = "jsonl",
+    release: str | None = None,
     pilot: str | None = None,
 ) -> "ExportSummary":
-    """Write the accepted questions to the folder `out`. With `pilot`, those of that variant of a pilot."""
+    """Write the accepted questions to the folder `out`: today's, a release's or a pilot variant's."""
     from ..corpus import exporters
+    from ..corpus.exporters.unused import refuse_unused
+    from ..flows.engine.signals import stoppable
     from ..store.pilots import PilotVariant
 
-    opened = Workspace.open(workspace)
-    return exporters.export(
-        PilotVariant.named(opened, pilot) if pilot else opened, as_settings(settings), format, out
-    )
+    opened, given = Workspace.open(workspace), as_settings(settings)
+    if pilot and release is not None:
+        raise UsageError("A pilot's variant is in no release. Name one or the other.")
+    refuse_unused(opened, given, release)
+    if release is None and not pilot:
+        keep_guards(opened, given)
+    with stoppable():  # A stopped export takes its unfinished folder with it.
+        source = PilotVariant.named(opened, pilot) if pilot else opened
+        return exporters.export(source, given, format, out, release)
+
+
+def release(
+    name: str, workspace: Location = "./workspace", settings: SettingsLike = None
+) -> "ReleaseSummary":
+    """Freeze the dataset, as `export` would write it with these settings, under a new name."""
+    from ..corpus.dataset.releases import make_release
+    from ..corpus.exporters.unused import refuse_unused
+
+    opened, given = Workspace.open(workspace), as_settings(settings)
+    refuse_unused(opened, given)
+    keep_guards(opened, given)
+    return make_release(opened, given, name)
+
+
+def releases(workspace: Location = "./workspace") -> "list[ReleaseSummary]":
+    """The workspace's releases, oldest first."""
+    from ..corpus.dataset.releases import list_releases
+
+    return list_releases(Workspace.open(workspace))
+
+
+def compare_releases(old: str, new: str, workspace: Location = "./workspace") -> "Comparison":
+    """The videos, items, settings and model versions in which two releases differ."""
+    from ..corpus.dataset import releases
+
+    return releases.compare_releases(Workspace.open(workspace), old, new)
+
+
+def remove(videos: Sources, workspace: Location = "./workspace") -> "RemovalSummary":
+    """Purge videos for good, by id, file, folder, URL or list file. The user's own files stay."""
+    from ..flows.engine.server import run_plainly
+    from ..tasks.removal import remove_videos
+
+    return run_plainly(remove_videos(Workspace.open(workspace), as_texts(videos)))
+
+
+def keep_guards(workspace: Workspace, given: "Settings") -> None:
+    """Has a workspace that can be written to remember the blocklist and how to split, if they are given."""
+    from ..store.remembered import remember_guards
+
+    if given.filter.blocklist:
+        from ..tasks.collect.sources.blocklist import Blocklist
+
+        Blocklist(given.filter.blocklist)  # A wrong one must not be remembered.
+    with suppress(PermissionError):
+        remember_guards(workspace, given)
 
 
 def estimate(

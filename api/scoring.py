@@ -7,8 +7,10 @@ from ..flows.engine.server import run_flow
 from ..schemas.errors import UsageError
 from ..schemas.evaluation import AuditReport, EvalReport
 from ..schemas.settings.load import changed, explicit
+from ..store.remembered import inherited
 from ..store.workspace import Workspace
 from .arguments import Location, SettingsLike, absolute, as_settings
+from .data import keep_guards
 
 
 def evaluate(
@@ -16,28 +18,40 @@ def evaluate(
     workspace: Location = "./workspace",
     settings: SettingsLike = None,
     *,
+    release: str | None = None,
     model: str | None = None,
     predictions: Location | None = None,
     compare: Location | None = None,
     out: Location | None = None,
     on_progress: OnProgress | None = None,
 ) -> EvalReport:
-    """Score a model, or `predictions`, on the set in `file`, or without one on the workspace's questions."""
+    """Score a model, or `predictions`, on the set in `file`, a `release`, or the workspace's questions."""
     from ..tasks.evaluate.evaluation import Evaluation
-    from ..tasks.setup.start import with_models
+    from ..tasks.setup.start import resolved
 
     settings, folder = as_settings(settings), absolute(out)
     if folder and ("://" in folder or os.path.isfile(folder)):
         raise UsageError(f"--out is a folder on disk, not {out}.")
     files = {"file": absolute(file), "predictions": absolute(predictions), "compare": absolute(compare)}
-    evaluation = Evaluation(files["file"], str(workspace), settings, files["predictions"], files["compare"])
+    if not file and release is None:
+        keep_guards(Workspace.open(workspace), settings)
+    own = settings if file else inherited(Workspace.open(workspace), settings)
+    evaluation = Evaluation(
+        files["file"], str(workspace), own, files["predictions"], files["compare"], release=release
+    )
     if not evaluation.needs_models:
         return evaluation.report(None, folder)
     opened = Workspace(workspace)
     names = {"models.see.name": model, "models.hear.name": model} if model else {}
-    given = explicit(changed(with_models(opened, settings), names))
+    given = explicit(changed(resolved(opened, settings), names))
     return run_flow(
-        "evaluate:evaluate_model", on_progress, workspace=opened.location, settings=given, out=folder, **files
+        "evaluate:evaluate_model",
+        on_progress,
+        workspace=opened.location,
+        settings=given,
+        out=folder,
+        release=release,
+        **files,
     )
 
 
@@ -55,7 +69,7 @@ def audit(
     """
     from ..corpus.scoring.audit import audit, multiple_choice
     from ..corpus.scoring.eval_sets import question_set
-    from ..tasks.setup.start import with_models
+    from ..tasks.setup.start import resolved
 
     settings = as_settings(settings)
     if not (judge or model):
@@ -64,7 +78,7 @@ def audit(
     if file and not os.path.exists(path := str(absolute(file))):
         raise UsageError(f"{path} does not exist.")
     opened = Workspace(workspace)
-    given = explicit(changed(with_models(opened, settings), {"models.judge.name": model} if model else {}))
+    given = explicit(changed(resolved(opened, settings), {"models.judge.name": model} if model else {}))
     return run_flow(
         "evaluate:audit_with_judge", file=absolute(file), workspace=opened.location, settings=given
     )

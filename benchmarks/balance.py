@@ -7,7 +7,7 @@ import random
 import time
 from collections import Counter
 
-from cluereel.corpus.dataset.balance import answer_positions, extreme_credit, length_surplus
+from cluereel.corpus.dataset.balance import answer_positions, extreme_credit, tell_surplus
 from cluereel.corpus.dataset.duplicates import find_duplicates
 from cluereel.schemas.questions import Item
 
@@ -44,7 +44,7 @@ def main():
     for count, longest in [(1000, 0.25), (1300, 0.4), (2600, 0.7), (100_000, 0.4)]:
         items = made_up_items(count, longest)
         started_s = time.process_time()
-        dropped = length_surplus(items)
+        dropped = tell_surplus(items)
         kept = [item for item in items if item.id not in dropped]
         best = max(Counter(answer_positions(kept).values()).values()) / len(kept)
         spent_s = time.process_time() - started_s

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("file", required=False)
+@click.option("--release", metavar="NAME", help="Score on this release of the workspace's questions.")
 @models_option
 @click.option("--model", metavar="NAME", help="The model to score. Default: those of the roles see and hear.")
 @setting_option(
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 def command(
     call: Invocation,
     file: str | None,
+    release: str | None,
     model: str | None,
     predictions: str | None,
     compare: str | None,
@@ -55,7 +57,7 @@ def command(
     from .progress import progress_bar
 
     with progress_bar() as on_progress:
-        given = {"predictions": predictions, "compare": compare, "out": out}
+        given = {"predictions": predictions, "compare": compare, "out": out, "release": release}
         report = api.evaluate(
             file, call.workspace, call.settings, model=model, on_progress=on_progress, **given
         )
@@ -71,7 +73,8 @@ def _describe(report: "EvalReport") -> str:
     for mode, s in report.modes.items():
         rows.append([MODE_NAMES[mode], _accuracy(s), s.right, s.wrong, s.unclear, s.failed, s.pending])
     heading = f"{report.model} on {report.set}: {report.questions:,} questions, chance {report.chance:.1%}"
-    lines = [heading, "Figures are percent, with the 95% interval.", "", table(rows)]
+    warning = ["The predictions were made on another version of this set. See below."] * report.other_version
+    lines = [heading, *warning, "Figures are percent, with the 95% interval.", "", table(rows)]
     if report.families:
         whole = [
             [MODE_NAMES[mode], percent(share.value, (share.low, share.high))]

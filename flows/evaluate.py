@@ -21,6 +21,7 @@ async def evaluate_model(
     predictions: str | None = None,
     compare: str | None = None,
     out: str | None = None,
+    release: str | None = None,
 ) -> State[EvalReport]:
     """Put a question set to the models of the roles `see` and `hear`.
 
@@ -31,9 +32,12 @@ async def evaluate_model(
         predictions: Answers to score in place of a model's.
         compare: Another model's predictions.
         out: The folder for the report. Empty, evals/ in the workspace.
+        release: A release of the workspace's questions to score on.
     """
     opened, resolved = prepare_run(workspace, load_settings(overrides=settings), remember=False)
-    evaluation = await asyncio.to_thread(Evaluation, file, workspace, resolved, predictions, compare)
+    evaluation = await asyncio.to_thread(
+        Evaluation, file, workspace, resolved, predictions, compare, release=release
+    )
     evaluation.check_prices()
     run = await schedule(opened, resolved, evaluation.videos(), evaluation.perform)
     return concluded(await asyncio.to_thread(evaluation.report, run, out), run)

@@ -15,6 +15,7 @@ class Entry(Item):
 
 class ExportSummary(BaseModel):
     format: str
+    release: str | None = None
     out: str = ""
     videos: int = 0
     questions: int = 0
@@ -26,3 +27,4 @@ class ExportSummary(BaseModel):
     held_back: dict[str, int] = {}  # Accepted items that are not in the export, by reason.
     notes: list[str] = []
     files: dict[str, int] = {}  # Bytes, by path inside the export.
+    checksums: dict[str, str] = {}  # SHA-256, of the files that are not media.

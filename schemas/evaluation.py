@@ -57,6 +57,8 @@ class Prediction(BaseModel):
     outcome: Outcome = "pending"
     detail: str = ""
     duration_s: float | None = None  # Of what was shown.
+    version: str = ""  # Of the set that was put to the model.
+    asked: str = ""  # A hash of the question and its options, in their order.
     deferred: bool = Field(default=False, exclude=True)  # It waits in a Batch job.
 
     def stopped_by(self, error: CausedError) -> Self:
@@ -106,6 +108,8 @@ class Group(BaseModel):
 
 class EvalReport(Group):
     set: str
+    version: str = ""  # Follows the set's questions and the order of their options.
+    other_version: bool = False  # Predictions that it scored were made on another.
     model: str
     compared_with: str | None = None
     by_task: dict[str, Group] = {}

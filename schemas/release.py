@@ -27,11 +27,12 @@ class ReleaseSummary(BaseModel):
     settings: dict[str, Any]  # All that shape an export, defaults included, by dotted name.
     model_versions: dict[str, list[str]]  # As the services reported them, by the name that was asked for.
     removed: list[str] = []  # Videos that `cluereel remove` has since taken out of it.
+    removed_items: int = 0
 
 
 class Release(ReleaseSummary):
     videos: dict[str, str]  # The checksum of each FrozenVideo, by id.
-    setups: dict[str, str]  # The text of each setup that its videos were made with, by name.
+    files: dict[str, str]  # The text of its videos' setups and of the single-sense figures, by path.
     prompts: dict[str, str]  # The text of the prompts and task files in force, by path.
 
 

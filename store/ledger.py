@@ -1,22 +1,26 @@
 """What was spent, by stage, model and video. The stored replies are the truth, and this is their index."""
 
+import json
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
+
+from pydantic import RootModel
 
 from ..schemas.requests import Reply
 from . import paths, reservations
 from .counters import Counters
 from .processes import gone_holders
 from .reservations import Reservation, batch_jobs
-from .workspace import Workspace
+from .workspace import DamagedFile, Workspace
 
 SUMS = ("requests", "cost_usd", "input_tokens", "cached_tokens", "output_tokens", "thinking_tokens")
 READERS = 16
+_Kept = RootModel[dict[str, tuple[Any, ...]]]
 
 
 @dataclass
@@ -145,10 +149,32 @@ def _enter(counters: Counters, rows: Iterable[tuple[Any, ...]]) -> None:
         counters.execute(sql, *row)
 
 
+def keep_spending(workspace: Workspace, video_id: str) -> None:
+    """Notes what each of a video's replies cost, so that the ledger can be rebuilt once they are deleted."""
+    rows = _kept_rows(workspace, video_id)
+    for name in workspace.names(folder := paths.video(video_id, paths.REPLIES)):
+        with suppress(DamagedFile):
+            if reply := workspace.read(f"{folder}/{name}", Reply):
+                rows[name] = _row(video_id, reply)
+    if rows:
+        workspace.write_bytes(paths.entry(paths.SPENT, video_id), json.dumps(rows).encode())
+
+
+def _kept_rows(workspace: Workspace, video_id: str) -> dict[str, tuple[Any, ...]]:
+    """By the name of the reply's file."""
+    return (workspace.read(paths.entry(paths.SPENT, video_id), _Kept) or _Kept({})).root
+
+
 def _stored_rows(workspace: Workspace) -> Iterator[tuple[Any, ...]]:
-    for video_id in workspace.names(paths.VIDEOS):
-        for reply in workspace.read_folder(paths.video(video_id, paths.REPLIES), Reply):
-            yield _row(video_id, reply)
+    purged = {name.removesuffix(".json") for name in workspace.names(paths.SPENT)}
+    for video_id in sorted(purged.union(workspace.names(paths.VIDEOS))):
+        kept, folder = (
+            _kept_rows(workspace, video_id) if video_id in purged else {},
+            paths.video(video_id, paths.REPLIES),
+        )
+        yield from kept.values()
+        files = (f"{folder}/{name}" for name in workspace.names(folder) if name not in kept)
+        yield from (_row(video_id, reply) for reply in workspace.read_many(files, Reply))
 
 
 def _left_open(counters: Counters, holder: str) -> list[tuple[Reservation, Reply | None]]:

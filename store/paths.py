@@ -16,7 +16,8 @@ PILOTS = "pilots"
 EVALS = "evals"
 RELEASES = "releases"
 RELEASED = "released"
-EXPORTED = "exported"
+EXPORTED_ITEMS = "exported/items"
+EXPORTED_RELEASES = "exported/releases"
 REMOVED = "removed"
 SPENT = "spent"
 SENSE_SCORES = "evals/senses"
@@ -40,6 +41,7 @@ PROOF_PREFIX = "proof-"
 REPLIES = "replies"
 STAGES = "stages"
 JUDGEMENTS = "judgements"
+SUBJECT = "subject.txt"  # In a folder of `eval`: the name of the video that it is about.
 RECORD = "record.json"  # As a spare, and beside the results of a pilot.
 
 

@@ -4,12 +4,20 @@ Those files are named by their SHA-256, so releases share the videos that did no
 """
 
 import hashlib
+import os
 import re
+import threading
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from tempfile import TemporaryFile
+from typing import Self
 
 from ..schemas.errors import UsageError
 from ..schemas.release import FrozenVideo, Release
+from ..schemas.video import VideoRecord
 from . import paths
-from .workspace import DamagedFile, Workspace
+from .scratch import scratch_folder
+from .workspace import DamagedFile, Record, Workspace
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}")
 
@@ -41,9 +49,7 @@ def read_release(workspace: Workspace, name: str) -> Release:
 
 def save_release(workspace: Workspace, release: Release) -> None:
     require_new_name(workspace, release.name)
-    workspace.write_bytes(
-        paths.entry(paths.RELEASES, release.name), release.model_dump_json(indent=1).encode()
-    )
+    _write(workspace, release)
 
 
 def save_frozen(workspace: Workspace, video: FrozenVideo) -> str:
@@ -66,3 +72,101 @@ def released_ids(workspace: Workspace, video_id: str) -> set[str]:
     """The video's items that are in any release."""
     versions = workspace.read_folder(paths.released(video_id), FrozenVideo)
     return {entry.id for video in versions for entry in (*video.questions, *video.streaming)}
+
+
+def withdraw(workspace: Workspace, video_ids: Collection[str]) -> dict[str, list[str]]:
+    """Takes the videos off every manifest. Returns those that each release has held, by its name."""
+    held = {}
+    for release in (read_release(workspace, name) for name in release_names(workspace)):
+        if leaving := sorted(release.videos.keys() & video_ids):
+            for video_id in leaving:
+                with suppress(DamagedFile):
+                    video = read_frozen(workspace, video_id, release.videos[video_id])
+                    release.removed_items += len(video.questions) + len(video.streaming)
+                del release.videos[video_id]
+            release.removed += leaving
+            _write(workspace, release)
+        held[release.name] = [video_id for video_id in release.removed if video_id in video_ids]
+    return held
+
+
+def is_first_result(workspace: Workspace, key: str, checksum: str) -> bool:
+    """Whether an export of a release came out as it did the first time. That time is noted under `key`."""
+    if first := workspace.read_bytes(path := f"{paths.EXPORTED_RELEASES}/{key}"):
+        return first == checksum.encode()
+    with suppress(OSError):  # The workspace may be an archive that cannot be written to.
+        workspace.write_bytes(path, checksum.encode())
+    return True
+
+
+class ReleasedWorkspace(Workspace):
+    """The workspace as a release froze it, once `videos` has been read. Only the footage is today's."""
+
+    def __init__(self, workspace: Workspace, release: Release) -> None:
+        super().__init__(workspace.location)
+        self.release, self._live = release, workspace
+        self.withdrawn = sorted({*release.removed, *release.videos.keys() & workspace.removed()})
+        self._records: dict[str, VideoRecord] = {}
+        self._places: dict[str, tuple[int, int]] = {}  # Where the text of each frozen file is kept.
+        self._lock, self._exits = threading.Lock(), ExitStack()
+
+    def __enter__(self) -> Self:
+        self._texts = self._exits.enter_context(TemporaryFile(prefix="cluereel-"))
+        self.prompts_folder = str(self._exits.enter_context(scratch_folder()))
+        prompts = Workspace(self.prompts_folder)
+        for name, text in self.release.prompts.items():
+            prompts.write_bytes(name, text.encode())
+        for path, text in self.release.files.items():
+            self._keep(path, text)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    def videos(self) -> Iterator[FrozenVideo]:
+        places = {record.id: record.source for record in self._live.records()}
+        for video_id, checksum in self.release.videos.items():
+            if video_id not in self.withdrawn:
+                video = read_frozen(self._live, video_id, checksum)
+                source = video.record.source
+                if (now := places.get(video_id)) and "url" not in (now.kind, source.kind):
+                    # The user's file may have moved.
+                    source.location = now.location
+                    source.kind = source.kind if source.kind == "import" else now.kind
+                self._records[video_id] = video.record
+                for name, text in video.files.items():
+                    self._keep(paths.video(video_id, name), text)
+                yield video
+
+    def record(self, video_id: str) -> VideoRecord | None:
+        return self._records.get(video_id)
+
+    def records(self) -> Iterator[VideoRecord]:
+        return iter(self._records.values())
+
+    def names(self, folder: str) -> list[str]:
+        if folder.startswith(f"{paths.VIDEOS}/"):
+            return super().names(folder)
+        return sorted(path.rpartition("/")[2] for path in self.release.files if path.startswith(f"{folder}/"))
+
+    def exists(self, path: str) -> bool:
+        return path in self._places if path.endswith(".json") else super().exists(path)
+
+    def read_bytes(self, path: str) -> bytes | None:
+        if path not in self._places:
+            return None
+        with self._lock:
+            self._texts.seek(self._places[path][0])
+            return self._texts.read(self._places[path][1])
+
+    def read_many(self, files: Iterable[str], kind: type[Record]) -> Iterator[Record]:
+        return (record for path in files if (record := self.read(path, kind)) is not None)
+
+    def _keep(self, path: str, text: str) -> None:
+        with self._lock:
+            self._places[path] = self._texts.seek(0, os.SEEK_END), self._texts.write(text.encode())
+
+
+def _write(workspace: Workspace, release: Release) -> None:
+    data = release.model_dump_json(indent=1).encode()
+    workspace.write_bytes(paths.entry(paths.RELEASES, release.name), data)

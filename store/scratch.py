@@ -13,19 +13,29 @@ import psutil
 
 from ..schemas.digest import digest
 
+_PREFIX = "cluereel-fetch-"
+
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix=f"{_swept_prefix()}{os.getpid()}-") as folder:
+    _sweep()
+    with tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{owner_mark()}-") as folder:
         yield Path(folder)
 
 
+def owner_mark() -> str:
+    """Names this process. Containers can share a folder, and each has its own host name and process ids."""
+    return f"{digest(platform.node(), length=6)}-{os.getpid()}"
+
+
+def is_abandoned(mark: str) -> bool:
+    """Whether the process with this `owner_mark` is known to have ended."""
+    host, _, pid = mark.partition("-")
+    return owner_mark().startswith(f"{host}-") and pid.isdigit() and not psutil.pid_exists(int(pid))
+
+
 @cache
-def _swept_prefix() -> str:
-    # Containers can share a temporary folder, and each has its own host name and process ids.
-    prefix = f"cluereel-fetch-{digest(platform.node(), length=6)}-"
-    for folder in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
-        owner = folder.name.removeprefix(prefix).partition("-")[0]
-        if owner.isdigit() and not psutil.pid_exists(int(owner)):
+def _sweep() -> None:
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        if is_abandoned("-".join(folder.name.removeprefix(_PREFIX).split("-")[:2])):
             shutil.rmtree(folder, ignore_errors=True)
-    return prefix

@@ -43,6 +43,14 @@ def stored_set(workspace: Workspace, video_id: str, name: str) -> QuestionSet:
 def merged(old: QuestionSet, new: QuestionSet, stays: Callable[[Item], bool]) -> QuestionSet:
     """The new set, with the old items that stay. One of those wins over a new item with its id."""
     kept = {item.id: item for item in old.items if stays(item)}
+    asked = {
+        (item.task, item.question) for item in kept.values() if item.state == "accepted" and not item.recipe
+    }
+    # A question stands in one format, and the new run may have chosen the other.
+    twins = {i.id: i for i in new.accepted() if i.id not in kept and (i.task, i.question) in asked}
+    new = new.model_copy(
+        update={"items": [i for i in new.items if i.id not in twins], "spare": [*new.spare, *twins.values()]}
+    )
     fresh, clue_ids = {item.id for item in new.items}, {clue.id for clue in new.clues}
     others = [item for item in kept.values() if item.id not in fresh]
     # Clues are numbered within a run, so an old one may bear the id of a new one.

@@ -64,3 +64,11 @@ def cluereel(tmp_path, monkeypatch):
         return json.loads(result.stdout) if "--json" in words else result.output
 
     return invoke
+
+
+@pytest.fixture
+def without_prefect(monkeypatch):
+    """Calls the flows as plain functions, for tests that run many and do not look at Prefect."""
+    from tests.plain_flows import patch_out_prefect
+
+    patch_out_prefect(monkeypatch)

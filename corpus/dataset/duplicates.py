@@ -31,7 +31,10 @@ def repeats(item: Worded, other: Worded, similarity: float) -> bool:
 
 
 def find_duplicates(
-    items: Iterable[Worded], similarity: float, keep_first: Collection[str] = ()
+    items: Iterable[Worded],
+    similarity: float,
+    keep_first: Collection[str] = (),
+    keep_next: Collection[str] = (),
 ) -> dict[str, str]:
     """The id of each item to drop, with that of the item kept in its place.
 
@@ -40,7 +43,7 @@ def find_duplicates(
     """
     rows = sorted(
         (
-            item.id not in keep_first,
+            2 * (item.id not in keep_first) + (item.id not in keep_next),
             item.id,
             repr(item.query_s),
             _packed(asked),

@@ -1,7 +1,7 @@
 """The task mix: a cap on tasks that swamp the rest, and nested subsets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from statistics import median
 from typing import Protocol
 
@@ -16,20 +16,24 @@ class Candidate(Protocol):
 
 
 def task_surplus(
-    items: Iterable[Candidate], export: ExportSettings, weights: Mapping[str, float]
+    items: Iterable[Candidate],
+    export: ExportSettings,
+    weights: Mapping[str, float],
+    kept: Collection[str] = (),
 ) -> set[str]:
-    """The ids beyond each task's cap."""
+    """The ids beyond each task's cap. Those in `kept` fill it first, and may exceed it."""
     queues = _queues(items)
     if not queues:
         return set()
     usual = median(len(queue) / _weight(weights, task) for task, queue in queues.items())
     # The gate passes few questions of most tasks, so the median alone would hold back most of a dataset.
     floor = max(export.task_floor, round(export.task_share * sum(map(len, queues.values()))))
-    return {
-        item_id
-        for task, queue in queues.items()
-        for item_id in queue[max(floor, round(export.task_cap * usual * _weight(weights, task))) :]
-    }
+    surplus = set()
+    for task, queue in queues.items():
+        cap = max(floor, round(export.task_cap * usual * _weight(weights, task)))
+        others = [item_id for item_id in queue if item_id not in kept]
+        surplus.update(others[max(0, cap - (len(queue) - len(others))) :])
+    return surplus
 
 
 def balanced_order(items: Iterable[Candidate], weights: Mapping[str, float]) -> list[str]:

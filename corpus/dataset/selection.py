@@ -1,27 +1,37 @@
 """Decides what the dataset is, for every format, whatever the order in which videos finished."""
 
 import gc
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from hashlib import blake2b
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
 from tempfile import TemporaryFile
 from typing import IO
 
-from ...schemas.dataset import Entry, ExportSummary
+from ...schemas.dataset import ExportSummary
+from ...schemas.errors import UsageError
 from ...schemas.questions import Item, Split
+from ...schemas.release import Release
 from ...schemas.settings import Settings
+from ...schemas.settings.load import changed, explicit, stored_settings
 from ...schemas.video import VideoRecord
+from ...store import paths
 from ...store.decisions import DecisionLog
+from ...store.exported import Exported, add_exported, read_exported
+from ...store.releases import ReleasedWorkspace, read_release
 from ...store.remembered import inherited
 from ...store.results import all_lost_files, describe_loss
 from ...store.workspace import DamagedFile, Workspace
-from .balance import answer_positions, length_surplus, with_answer_at
+from .balance import tell_surplus
+from .choice import chosen_videos, item_choice
 from .duplicates import find_duplicates
+from .letters import settle_letters
 from .mix import balanced_order, task_surplus
 from .reviews import reviewed_items
+from .rows import Row, Selection, spooled
 from .splits import dataset_splits, leaking
+
+__all__ = ["REASONS", "SPLITS", "Dataset", "Selection", "open_dataset"]
 
 SPLITS: tuple[Split, ...] = ("train", "test")
 REASONS = {
@@ -33,105 +43,109 @@ REASONS = {
     "duplicate": "nearly the same as another question",
     "task_mix": "their task far outnumbers the others",
     "option_length": "the right option was too often the longest or the shortest",
+    "word_overlap": "the right option too often shared most words with the question",
+    "typical_option": "the right option too often, or too seldom, shared most words with the others",
     "no_video": "their original video is missing, has changed or cannot be cut",
     "no_sound": "their video has no sound track, which this format needs",
     "past_sound": "the trainer would drop sound that they rest on",
     "between_frames": "none of the trainer's frames would show something that they rest on",
     "past_context": "too long for the trainer's context",
 }
-
-
-@dataclass(slots=True)
-class Row:
-    """What the set-wide decisions need of an item. The whole item waits on disk."""
-
-    id: str
-    video_id: str
-    task: str
-    format: str
-    question: str
-    answer: str
-    options: list[str] | None
-    answer_index: int | None
-    query_s: float | None
-    family: str | None
-    passed_old_gate: bool
-    split: Split
-    human_reviewed: bool
-    keep_order: bool
-    lot: str
-    offset: int
-    subset: int | None = None
-
-
-@dataclass
-class Selection:
-    """Some of the dataset's items, by video. It can be iterated any number of times."""
-
-    rows: list[Row]
-    _spool: IO[bytes] = field(repr=False)
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __iter__(self) -> Iterator[Entry]:
-        for row in self.rows:
-            self._spool.seek(row.offset)
-            entry = Entry.model_validate_json(self._spool.readline())
-            entry.split, entry.subset, entry.human_reviewed = row.split, row.subset, row.human_reviewed
-            place = row.answer_index
-            yield entry if place is None or place == entry.answer_index else with_answer_at(entry, place)
-
-    def where(self, wanted: Callable[[Row], object]) -> "Selection":
-        return Selection([row for row in self.rows if wanted(row)], self._spool)
-
-    def shuffled(self) -> "Selection":
-        return Selection(sorted(self.rows, key=lambda row: row.lot[::-1]), self._spool)
-
-    def by_video(self) -> dict[str, "Selection"]:
-        return self._grouped(lambda row: row.video_id)
-
-    def by_split(self) -> dict[str, "Selection"]:
-        """Only splits that hold something, since loaders refuse an empty one."""
-        return dict(sorted(self._grouped(lambda row: row.split).items(), reverse=True))
-
-    def _grouped(self, key: Callable[[Row], str]) -> dict[str, "Selection"]:
-        groups: defaultdict[str, list[Row]] = defaultdict(list)
-        for row in self.rows:
-            groups[key(row)].append(row)
-        return {name: Selection(rows, self._spool) for name, rows in groups.items()}
+BALANCING_REASONS = {"duplicate", "task_mix", "option_length", "word_overlap", "typical_option"}
+# What a command may set on a release, beside `export.*`: it changes how files are written, and no item.
+_FREE_IN_A_RELEASE = ("export.", "run.", "eval.", "media.")
 
 
 class Dataset:
-    """The accepted items of finished videos, as reviewed. Each file is read once, so a run may go on."""
+    """The accepted items of finished videos, as reviewed, or those of a release.
+
+    Each file is read once, so a run may go on.
+    """
 
     def __init__(self, workspace: Workspace, settings: Settings, spool: IO[bytes]) -> None:
         self.workspace = workspace
         self.settings = settings
         self.held_back: Counter[str] = Counter()
         self.notes: list[str] = []
+        self.release: Release | None = None
+        self.version = version("cluereel")  # The one that chose its items.
         self._spool = spool
-        self._decisions = DecisionLog(workspace)
+        self._news, self._released_before = Exported(), set()
+        self.records: dict[str, VideoRecord]
+        self.splits: dict[str, Split]
+        if isinstance(workspace, ReleasedWorkspace):
+            questions, streaming = self._released(workspace)
+        else:
+            questions, streaming = self._current()
+        self.questions, self.streaming = Selection(questions, spool), Selection(streaming, spool)
+        self.subsets = self._mark_subsets()
 
+    def _current(self) -> tuple[list[Row], list[Row]]:
+        workspace, settings = self.workspace, self.settings
         known = {record.id: record for record in workspace.records()}
         self.records = {video_id: record for video_id, record in known.items() if record.state == "done"}
         splits = dataset_splits(known, settings)
-        self.splits: dict[str, Split] = {video_id: splits[video_id] for video_id in self.records}
+        self.splits = {video_id: splits[video_id] for video_id in self.records}
         self.leaking = leaking(known, self.splits)
         if unfinished := sum(record.state in ("pending", "failed") for record in known.values()):
             self.notes.append(f"{unfinished} videos are pending or failed, and left out: `cluereel resume`.")
+        if updating := sum(record.update is not None for record in self.records.values()):
+            self.notes.append(
+                f"{updating} videos have their earlier results until `cluereel resume` renews them."
+            )
         if "test_share" in settings.split.model_fields_set and not settings.split.redraw:
             self.notes.append("Videos keep their first split. split.redraw=true applies a new share to all.")
 
-        _require_whole(workspace, self.records)
-        rows = self._read(streaming=False)
-        self.questions = Selection(self._balanced(rows), spool)
-        self.subsets = self._mark_subsets()
+        self._keep_videos(chosen_videos(self.records, settings.export))
+        if lost := all_lost_files(workspace, list(self.records.values())):
+            raise _lost(lost)
+        decisions, exported = DecisionLog(workspace), read_exported(workspace)
+        questions, streaming = self._chosen(
+            self._read(decisions, paths.QUESTIONS), self._read(decisions, paths.STREAMING)
+        )
         # Streaming items come in chains and groups, and are worded from templates: none is dropped.
-        self.streaming = Selection(self._read(streaming=True), spool)
-        for selection in (self.questions, self.streaming):
-            for part in selection.by_split().values():
-                _even_positions([row for row in part.rows if not row.keep_order])
+        if not settings.export.keep_all:
+            questions = self._balanced(questions, exported)
+            self._news.balanced = {row.id for row in questions if row.options} - exported.balanced
+        for rows in (questions, streaming):
+            for split in SPLITS:
+                self._news.orders |= settle_letters([r for r in rows if r.split == split], exported.orders)
+        self._released_before = exported.released
+        return questions, streaming
+
+    def _released(self, workspace: ReleasedWorkspace) -> tuple[list[Row], list[Row]]:
+        release = self.release = workspace.release
+        self.version, self.leaking = release.version, set()
+        self.held_back.update(release.contents.held_back)
+        if gone := workspace.withdrawn:
+            self.notes.append(
+                f"`cluereel remove` has taken {len(gone)} videos out of {release.name} since it was made, "
+                f"such as {gone[0]}."
+            )
+        self.records, questions, streaming = {}, [], []
+        for video in workspace.videos():
+            self.records[video.record.id] = video.record
+            questions += (self._spooled(entry, entry.split) for entry in video.questions)
+            streaming += (self._spooled(entry, entry.split) for entry in video.streaming)
+        self.splits = {video_id: record.split or "train" for video_id, record in self.records.items()}
+        self._keep_videos(chosen_videos(self.records, self.settings.export))
+        return self._chosen(questions, streaming)
+
+    def note_exported(self, *, released: bool = False) -> None:
+        """Call it before the items are given out. From then on they keep their letters."""
+        if released:
+            ids = {row.id for selection in (self.questions, self.streaming) for row in selection.rows}
+            self._news.released = ids - self._released_before
+        try:
+            add_exported(self.workspace, self._news)
+        except OSError as error:
+            if released:
+                raise
+            self.notes.append(
+                f"The workspace cannot be written to ({error.strerror or error}), so the letters of "
+                f"{len(self._news.orders):,} items are not noted, and may change as it grows."
+            )
+        self._news = Exported()
 
     def parts(self) -> dict[str, Selection]:
         """The questions under the names of their files: `train`, `test`, `train_10000` and so on."""
@@ -144,6 +158,7 @@ class Dataset:
         rows = self.questions.rows
         return ExportSummary(
             format=format,
+            release=self.release and self.release.name,
             videos=len(self.records),
             questions=len(rows),
             streaming_questions=len(self.streaming),
@@ -170,57 +185,58 @@ class Dataset:
         self.held_back += Counter({reason: len(rows) - len(kept)})
         return kept
 
-    def _read(self, *, streaming: bool) -> list[Row]:
-        stored = self.workspace.streaming if streaming else self.workspace.questions
-        needed = self.settings.review.min_accepts
-        rows = []
-        for video_id in self.records:
-            decisions = self._decisions.of(video_id)
-            items, held_back = reviewed_items(stored(video_id).items, decisions, needed, streaming=streaming)
-            self.held_back += held_back
-            rows += [self._spooled(item) for item in {item.id: item for item in items}.values()]
+    def _keep_videos(self, records: dict[str, VideoRecord]) -> None:
+        self._any_left_out = len(records) < len(self.records)
+        self.records, self.splits = records, {video_id: self.splits[video_id] for video_id in records}
+
+    def _chosen(self, questions: list[Row], streaming: list[Row]) -> tuple[list[Row], list[Row]]:
+        wanted = item_choice((row for rows in (questions, streaming) for row in rows), self.settings.export)
+        chosen = [
+            [r for r in rows if r.video_id in self.records and wanted(r)] for rows in (questions, streaming)
+        ]
+        if not any(chosen) and (questions or streaming or (self._any_left_out and not self.records)):
+            raise UsageError("No question is left by that choice of tasks, formats, videos and review state.")
+        return chosen[0], chosen[1]
+
+    def _read(self, decisions: DecisionLog, name: str) -> list[Row]:
+        streaming, needed = name == paths.STREAMING, self.settings.review.min_accepts
+        read, rows = self.workspace.streaming if streaming else self.workspace.questions, []
+        for video_id, split in self.splits.items():
+            try:
+                stored = read(video_id).items
+            except DamagedFile:
+                raise _lost({video_id: [name]}) from None
+            items, held_back = reviewed_items(stored, decisions.of(video_id), needed, streaming=streaming)
+            self.held_back.update(held_back)
+            rows += [self._spooled(item, split) for item in {item.id: item for item in items}.values()]
         rows = self._hold_back(rows, (row.id for row in rows if row.video_id in self.leaking), "near_test")
         if self.settings.split.require_review:
             unreviewed = (row.id for row in rows if row.split == "test" and not row.human_reviewed)
             rows = self._hold_back(rows, unreviewed, "unreviewed")
         return rows
 
-    def _spooled(self, item: Item) -> Row:
-        offset = self._spool.tell()
-        self._spool.write(item.model_dump_json().encode() + b"\n")
-        return Row(
-            id=item.id,
-            video_id=item.video_id,
-            task=item.task,
-            format=item.format,
-            question=item.question,
-            answer=item.answer,
-            options=item.options,
-            answer_index=item.answer_index,
-            query_s=item.query_s,
-            family=item.family,
-            passed_old_gate=item.passed_old_gate,
-            split=self.splits[item.video_id],
-            human_reviewed=any(v.check == "review" and v.outcome == "pass" for v in item.checks),
-            # The probes of one changing question share their options.
-            keep_order=item.details.keep_order or item.details.changes,
-            lot=blake2b(f"{self.settings.export.seed} {item.id}".encode(), digest_size=8).hexdigest(),
-            offset=offset,
-        )
+    def _spooled(self, item: Item, split: Split) -> Row:
+        return spooled(item, split, self.settings.export.seed, self._spool)
 
-    def _balanced(self, rows: list[Row]) -> list[Row]:
-        settings = self.settings
-        if settings.export.keep_all:
-            return rows
-        precious = {row.id for row in rows if row.split == "test" or row.human_reviewed}
-        copies = find_duplicates(rows, similarity=settings.checks.duplicate_similarity, keep_first=precious)
+    def _balanced(self, rows: list[Row], exported: Exported) -> list[Row]:
+        """Reviewed and released items give way to no other, and exported ones not for a tell."""
+        settings, reviewed = self.settings, {row.id for row in rows if row.human_reviewed}
+        dear, tested = reviewed | exported.released, {row.id for row in rows if row.split == "test"}
+        copies = find_duplicates(
+            rows, settings.checks.duplicate_similarity, keep_first=tested, keep_next=dear
+        )
         rows = self._hold_back(rows, copies, "duplicate")
         for split in SPLITS:
             surplus = task_surplus(
-                (r for r in rows if r.split == split), settings.export, settings.qa.weights
+                (r for r in rows if r.split == split), settings.export, settings.qa.weights, kept=dear
             )
             rows = self._hold_back(rows, surplus, "task_mix")
-            rows = self._hold_back(rows, length_surplus(r for r in rows if r.split == split), "option_length")
+            choices = [row for row in rows if row.split == split and row.options]
+            kept = {row.id for row in choices if row.id in exported.balanced or row.id in exported.released}
+            dropped = tell_surplus(choices, kept, reviewed)
+            for tell in sorted(set(dropped.values())):
+                reason = tell if tell in REASONS else "option_length"
+                rows = self._hold_back(rows, (id for id, why in dropped.items() if why == tell), reason)
         return rows
 
     def _mark_subsets(self) -> list[int]:
@@ -237,22 +253,26 @@ class Dataset:
 
 
 @contextmanager
-def open_dataset(workspace: Workspace, settings: Settings) -> Iterator[Dataset]:
-    with TemporaryFile(prefix="cluereel-") as spool:
+def open_dataset(workspace: Workspace, settings: Settings, release: str | None = None) -> Iterator[Dataset]:
+    """`settings` are those that were given. The workspace's, or the release's, are filled in."""
+    with ExitStack() as exits:
+        spool = exits.enter_context(TemporaryFile(prefix="cluereel-"))
+        if release is None:
+            settings = inherited(workspace, settings)
+        else:
+            workspace = exits.enter_context(ReleasedWorkspace(workspace, read_release(workspace, release)))
+            own = {k: v for k, v in explicit(settings).items() if k.startswith(_FREE_IN_A_RELEASE)}
+            frozen = stored_settings(workspace.release.settings)
+            settings = changed(frozen, own | {"prompts.dir": workspace.prompts_folder})
         # Reading makes millions of objects and no cycles, so looking for them only adds a tenth to the time.
         collecting = gc.isenabled()
         gc.disable()
         try:
-            dataset = Dataset(workspace, inherited(workspace, settings), spool)
+            dataset = Dataset(workspace, settings, spool)
         finally:
             if collecting:
                 gc.enable()
         yield dataset
-
-
-def _require_whole(workspace: Workspace, records: dict[str, VideoRecord]) -> None:
-    if lost := all_lost_files(workspace, list(records.values())):
-        raise _lost(lost)
 
 
 def _lost(files: dict[str, list[str]]) -> DamagedFile:
@@ -262,9 +282,3 @@ def _lost(files: dict[str, list[str]]) -> DamagedFile:
         f"The finished video {video_id} has lost a result{others}. {describe_loss(names)} "
         f"`cluereel resume{f' {video_id}' * (not others)}` makes it again from the stored replies."
     )
-
-
-def _even_positions(rows: list[Row]) -> None:
-    positions = answer_positions(rows)
-    for row in rows:
-        row.answer_index = positions.get(row.id, row.answer_index)

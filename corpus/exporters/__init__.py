@@ -12,14 +12,36 @@ if TYPE_CHECKING:
     from ...schemas.dataset import ExportSummary
     from ...schemas.settings import Settings
     from ...store.workspace import Workspace
+    from ..dataset.selection import Dataset
 
 
-def export(workspace: "Workspace", settings: "Settings", format: str, out: str | Path) -> "ExportSummary":
-    """Write the dataset to the folder `out`, which appears whole or not at all."""
+def export(
+    workspace: "Workspace", settings: "Settings", format: str, out: str | Path, release: str | None = None
+) -> "ExportSummary":
+    """Write the dataset, or a release of it, to the folder `out`, which appears whole or not at all."""
     from ..dataset.selection import open_dataset
     from .destination import Destination
 
     write = EXPORTERS.guarded(format, EXPORTERS.load(format))
-    with Destination(out, format) as destination, open_dataset(workspace, settings) as dataset:
+    with Destination(out, format) as destination, open_dataset(workspace, settings, release) as dataset:
         write(dataset, destination.staging)
-        return destination.publish(dataset.summary(format))
+        destination.require_no_loss(dataset.summary(format))
+        dataset.note_exported()
+        summary = destination.publish(dataset.summary(format))
+    if dataset.release:
+        _compare_with_first(workspace, dataset, summary)
+    return summary
+
+
+def _compare_with_first(workspace: "Workspace", dataset: "Dataset", summary: "ExportSummary") -> None:
+    from ...schemas.digest import digest
+    from ...store.releases import is_first_result
+
+    assert dataset.release
+    asked = dataset.release.checksum, summary.release, [*dataset.records], summary.format
+    key = digest(asked, dataset.settings.export.model_dump(exclude_defaults=True))
+    if not is_first_result(workspace, key, digest(summary.checksums, length=64)):
+        summary.notes.append(
+            f"These files differ from the first {summary.format} export of {summary.release}. Its items are "
+            f"the same, so a video is missing, or this format has changed since Cluereel {dataset.version}."
+        )

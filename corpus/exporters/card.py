@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from importlib.metadata import version
 from statistics import median
 
 import yaml
@@ -60,7 +59,7 @@ def dataset_card(dataset: Dataset, configs: dict[str, dict[str, str]], counted: 
     return render(
         "card.md",
         front=yaml.safe_dump(front, sort_keys=False),
-        version=version("cluereel"),
+        version=dataset.version,
         summary=dataset.summary("hf"),
         test_videos=sum(split == "test" for split in dataset.splits.values()),
         hours=sum(durations_s) / 3600,

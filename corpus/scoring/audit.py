@@ -7,8 +7,7 @@ from statistics import fmean
 from ...schemas.errors import UsageError
 from ...schemas.evaluation import AuditReport, Question, QuestionFile, Shortcuts
 from ...schemas.judging import LETTERS
-from ...text.words import content_words
-from ..dataset.balance import extreme_credit
+from ..dataset.balance import TELLS, tell_credits
 from .intervals import wilson
 
 STRATEGIES = {
@@ -48,22 +47,9 @@ def audit(found: QuestionFile, blind: Mapping[str, bool] | None = None) -> Audit
 
 
 def _credits(question: Question, blind: Mapping[str, bool]) -> dict[str, float]:
-    right = question.answer_index or 0
-    asked, words = content_words(question.question), [content_words(option) for option in question.options]
-    mentions = Counter(word for option in words for word in option)
-    credits = {
-        "longest_option": extreme_credit(question.options, right, max),
-        "shortest_option": extreme_credit(question.options, right, min),
-        "word_overlap": _top_credit([len(asked & option) for option in words], right),
-        "typical_option": _top_credit(
-            [sum(mentions[word] - 1 for word in option) for option in words], right
-        ),
-    }
+    scores = tell_credits(question.question, question.options, question.answer_index or 0)
+    credits = dict(zip(TELLS, scores, strict=True))
     return credits | {"blind": float(blind[question.id])} if question.id in blind else credits
-
-
-def _top_credit(scores: Sequence[int], right: int) -> float:
-    return (scores[right] == max(scores)) / scores.count(max(scores))
 
 
 def _shortcuts(scored: Sequence[tuple[Question, dict[str, float]]]) -> Shortcuts:

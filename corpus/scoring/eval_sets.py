@@ -16,23 +16,29 @@ from .predictions import needs_judge
 from .question_sets import read_question_set
 
 
-def question_set(file: str | Path | None, workspace: str | Path, settings: Settings) -> QuestionFile:
-    """The set in the file, or without one the workspace's own."""
-    return read_question_set(file) if file else workspace_set(Workspace.open(workspace), settings)
+def question_set(
+    file: str | Path | None, workspace: str | Path, settings: Settings, release: str | None = None
+) -> QuestionFile:
+    """The set in the file, or without one the workspace's own or a release of it."""
+    if file and release is not None:
+        raise UsageError("Name a file or a release, but not both.")
+    return read_question_set(file) if file else workspace_set(Workspace.open(workspace), settings, release)
 
 
-def workspace_set(workspace: Workspace, settings: Settings) -> QuestionFile:
-    """The dataset as an export would hold it now, with the same ids and letters."""
-    with open_dataset(workspace, settings) as dataset:
+def workspace_set(workspace: Workspace, settings: Settings, release: str | None = None) -> QuestionFile:
+    """The dataset, or a release of it, as an export would hold it, with the same ids and letters."""
+    with open_dataset(workspace, settings, release) as dataset:
+        dataset.note_exported()
         questions = [
             as_question(entry) for entries in (dataset.questions, dataset.streaming) for entry in entries
         ]
         for question in questions:
             if question.until_s is None and (measured := dataset.records[question.video].measurements):
                 question.duration_s = measured.duration_s
+    notes = dataset.notes if dataset.release else []
     if not questions:
         raise UsageError(f"{workspace.location} has no accepted question yet. Name a file to score instead.")
-    return QuestionFile(name="workspace", questions=questions)
+    return QuestionFile(dataset.release.name if dataset.release else "workspace", questions, notes)
 
 
 def chosen(found: QuestionFile, settings: Settings) -> QuestionFile:

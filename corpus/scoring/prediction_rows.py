@@ -35,7 +35,7 @@ class PredictionRow:
     path: Path
     line: int
     about: Row  # What it says of its question, by the names of question_rows.py.
-    fields: Row  # `mode`, `outcome`, `detail` and `duration_s`, as in our own files.
+    fields: Row  # What our own files hold beside the reply, and the `options` that a harness logged.
     reply: str
 
     @property
@@ -59,7 +59,10 @@ def prediction_rows(path: Path) -> list[PredictionRow]:
         except (AttributeError, LookupError, TypeError, RecursionError):
             refuse(line, "a row should be a JSON object.")
     column = _reply_column(path, {name for _, _, filled in found for name in filled})
-    ours = {name: heading(name) for name in ("mode", "outcome", "detail", "duration_s")}
+    ours = {
+        name: heading(name)
+        for name in ("mode", "outcome", "detail", "duration_s", "version", "asked", "options")
+    }
     return [
         PredictionRow(
             path,

@@ -10,6 +10,7 @@ from ...corpus.scoring.eval_sets import by_video, chosen, question_set
 from ...corpus.scoring.predictions import needs_judge, read_predictions
 from ...corpus.scoring.report import score
 from ...corpus.scoring.senses import made_here, save_sense_scores, sense_scores, took_part
+from ...corpus.scoring.versions import asked_hash, other_version, set_version
 from ...models.catalog import binding_for
 from ...models.prices import check_prices
 from ...schemas.digest import digest
@@ -27,7 +28,7 @@ from ..job import Job
 from ..setup.work import Work
 from .answer import ROLES, answer_video
 from .grade import grade_video
-from .locate import eval_job, video_folders
+from .locate import eval_job, note_subject, video_folders
 
 
 class EvalWork(Work):
@@ -46,10 +47,13 @@ class Evaluation:
         predictions: str | None = None,
         compare: str | None = None,
         *,
+        release: str | None = None,
         multiple_choice_only: bool = False,
     ) -> None:
         """Reads the files, so it blocks. With `predictions`, no model under test is asked."""
-        found = question_set(file, workspace, settings)
+        found = question_set(file, workspace, settings, release)
+        self._version, whole_set = set_version(found.questions), found.questions
+        opened = None if file else Workspace(workspace)
         if multiple_choice_only:
             self.found = QuestionFile(found.name, multiple_choice(found))
         else:
@@ -57,6 +61,9 @@ class Evaluation:
         questions, notes = self.found.questions, self.found.notes
         self._settings, self._files = settings, (predictions, compare)
         self._folders = video_folders(file, settings)
+        mismatches = [other_version(path, whole_set, opened) for path in (predictions, compare) if path]
+        notes += filter(None, mismatches)
+        self._other_version = any(mismatches)
         self._given = read_predictions(predictions, questions, notes) if predictions else []
         self._compared = read_predictions(compare, questions, notes) if compare else []
         self._ungraded: dict[str, list[Prediction]] = defaultdict(list)
@@ -83,6 +90,7 @@ class Evaluation:
     async def perform(self, job: Job) -> Funnel:
         """Keeps every prediction, and then raises what stopped any of them."""
         questions = self._videos[job.video_id]
+        await note_subject(eval_job(job.runtime, digest(questions[0].video, length=20)), questions[0].video)
         fresh = await answer_video(job.runtime, questions, self._folders) if self._roles else []
         marked = [*fresh, *(each for question in questions for each in self._ungraded[question.id])]
         await grade_video(eval_job(job.runtime, digest(questions[0].video, length=20)), questions, marked)
@@ -107,6 +115,10 @@ class Evaluation:
         given, compared = (file and Path(file).stem for file in self._files)
         name = given or " + ".join(dict.fromkeys(name.rpartition("/")[2] for name in names))
         report = score(self.found, name, self._given or made, compared, self._compared)
+        report.version, report.other_version = self._version, self._other_version
+        asked = {question.id: question for question in self.found.questions}
+        for prediction in made:
+            prediction.version, prediction.asked = self._version, asked_hash(asked[prediction.id])
         if given:
             report.grading_status = run.exit_status if run else 0
         if run:

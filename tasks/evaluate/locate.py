@@ -73,6 +73,7 @@ async def open_footage(place: Path | str, runtime: Runtime) -> Job:
     ids = runtime.shared(ContentIds, workspace)
     video_id = await runtime.on_cpu(ids.of_file, place) if isinstance(place, Path) else place
     job = eval_job(runtime, video_id)
+    await note_subject(job, str(place))
 
     @asynccontextmanager
     async def fetch() -> AsyncIterator[Path]:
@@ -97,6 +98,12 @@ def eval_job(runtime: Runtime, name: str) -> Job:
         runtime.settings,
         VideoRecord(source=Source(id=paths.EVAL_PREFIX + name, location="", kind="file")),
     )
+
+
+async def note_subject(job: Job, video: str) -> None:
+    """So that `cluereel remove` finds what was made from an exported copy or clip of a video."""
+    name = video.replace("\\", "/").rpartition("/")[2].encode(errors="replace")
+    await asyncio.to_thread(job.workspace.write_bytes, job.path(paths.SUBJECT), name)
 
 
 def _find_file(name: str, folders: list[Path]) -> Path | None:

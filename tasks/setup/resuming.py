@@ -12,6 +12,7 @@ from ...store.remembered import overlaid
 from ...store.results import LOST, all_lost_files
 from ...store.setups import read_setup
 from ...store.workspace import Workspace
+from ..removal import finish_removals
 from .planning import Planner, with_guards
 from .start import require_usable, resolved
 from .work import PipelineWork, StoredWork
@@ -42,6 +43,7 @@ def unfinished(
     Raises UsageError for an id or cause that cannot be meant.
     """
     wanted_ids, wanted_causes = _words(ids), {cause.lower().replace("-", "_") for cause in _words(causes)}
+    finish_removals(workspace)
     records, seen_causes, due = list(workspace.records()), set(), []
     seen_ids, lost = {record.id for record in records}, all_lost_files(workspace, records, wanted_ids)
     for record in records:

@@ -18,6 +18,7 @@ from ...store import paths, remembered
 from ...store.workspace import Workspace
 from ..keys import ServerKeys
 from ..qa.plan import weighted_tasks
+from ..removal import finish_removals
 
 
 def prepare_run(
@@ -33,6 +34,7 @@ def prepare_run(
     ServerKeys(workspace)
     if remember:
         remembered.remember(workspace, _lasting(workspace, settings))
+        finish_removals(workspace)
     return workspace, settings
 
 

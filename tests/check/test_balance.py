@@ -4,8 +4,9 @@ from collections import Counter
 import pytest
 
 from benchmarks.balance import made_up_items
-from cluereel.corpus.dataset.balance import answer_positions, extreme_credit, length_surplus, with_answer_at
+from cluereel.corpus.dataset.balance import answer_positions, extreme_credit, tell_credits, tell_surplus
 from cluereel.corpus.dataset.duplicates import find_duplicates
+from cluereel.schemas.verdict import Verdict
 
 
 def share(items, extreme):
@@ -13,7 +14,7 @@ def share(items, extreme):
 
 
 def balanced(items):
-    dropped = length_surplus(items)
+    dropped = tell_surplus(items)
     return [item for item in items if item.id not in dropped]
 
 
@@ -39,7 +40,7 @@ def test_the_task_with_the_bias_bears_the_loss():
 
 
 def test_a_handful_is_left_alone_and_a_set_is_never_emptied():
-    assert not length_surplus(made_up_items(4, 1))
+    assert not tell_surplus(made_up_items(4, 1))
     assert len(balanced(made_up_items(50, 1))) == 4
     assert len(balanced(made_up_items(1000, 0))) >= 850
 
@@ -51,10 +52,7 @@ def test_positions_are_even_in_each_task_whatever_the_order():
         counts = Counter(positions[item.id] for item in items if item.task in tasks)
         assert len(counts) == 4 and max(counts.values()) - min(counts.values()) <= 1
     shuffled = random.Random(0).sample(items, len(items))
-    assert (answer_positions(shuffled), length_surplus(shuffled)) == (positions, length_surplus(items))
-    moved = with_answer_at(items[0], 2)
-    assert moved.options[moved.answer_index] == moved.options[2] == items[0].answer
-    assert (moved.id, sorted(moved.options)) == (items[0].id, sorted(items[0].options))
+    assert (answer_positions(shuffled), tell_surplus(shuffled)) == (positions, tell_surplus(items))
 
 
 def test_reworded_copies_are_found_whatever_the_order():
@@ -71,3 +69,54 @@ def test_one_wording_is_no_duplicate_with_another_answer_or_moment():
     other_answer = second.model_copy(update={"question": first.question})
     later = first.model_copy(update={"id": "later", "query_s": 9.0})
     assert find_duplicates([first, other_answer, later, *same], 0.8) == {copy.id: first.id for copy in same}
+
+
+def with_tells(count, typical, echo, both=True):
+    """Options of one length. In those shares, the right one is the most typical, or echoes the question."""
+    items, draws = made_up_items(count, 0.25), random.Random(1)
+    for item in items:
+        options = [[f"{letter}{n}x" for n in range(4)] for letter in "abcd"]
+        luck = draws.random()
+        central = 0 if luck < typical else draws.randrange(1, 4)
+        for n, other in enumerate(sorted({0, 1, 2, 3} - {central})):
+            options[other][0] = options[central][n]
+        echoing = 0 if (luck if both else draws.random()) < echo else draws.randrange(1, 4)
+        item.question += f" {options[echoing][3]}"
+        item.options = [" ".join(words) for words in options]
+        item.answer = item.options[0]
+    return items
+
+
+def scores(items):
+    credits = [tell_credits(item.question, item.options, item.answer_index) for item in items]
+    return [sum(column) / len(items) for column in zip(*credits, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("typical", "echo"), [(0.25, 0.25), (0.5, 0.25), (0.25, 0.45), (0.5, 0.5), (0.17, 0.25)]
+)
+def test_wording_ends_near_chance_and_one_item_mends_two_tells(typical, echo):
+    items = with_tells(3000, typical, echo)
+    kept = balanced(items)
+    assert all(abs(score - 0.25) <= 0.03 for score in scores(kept))
+    *_, echoed, central = scores(items)
+    assert len(kept) >= len(items) * min((1 - max(echoed, central)) / 0.75, central / 0.25) - 60
+
+
+def test_a_second_balancing_drops_the_same_and_never_what_was_exported():
+    items = with_tells(1500, 0.45, 0.4, both=False)
+    dropped = tell_surplus(items[:1000])
+    exported = {item.id for item in items[:1000]} - dropped.keys()
+    assert dropped and tell_surplus(items[:1000], exported) == dropped
+    later = tell_surplus(items, exported)
+    assert exported.isdisjoint(later)
+    assert max(scores([item for item in items if item.id not in later])) <= 0.28
+
+
+def test_items_of_the_old_gate_face_no_new_tell_and_reviewed_ones_go_last():
+    items = with_tells(400, 0.6, 0.6)
+    reviewed = {item.id for item in items[:60]}
+    assert (dropped := tell_surplus(items, dear=reviewed)) and reviewed.isdisjoint(dropped)
+    for item in items:
+        item.checks = [Verdict(check="blind", outcome="pass", proof={"looks": 2})]
+    assert not tell_surplus(items)

@@ -13,7 +13,7 @@ from cluereel.store.workspace import Workspace
 from tests.clips import make_clip
 from tests.shared import SAMPLE
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("prefect_server", "standin")]
+pytestmark = pytest.mark.usefixtures("without_prefect", "standin")
 QUICK = ["--set", "checks.enabled=false", "--set", "qa.per_video=12"]
 STREAM = ["--recipe", "streambench", "--set", "stream.per_video=3"]
 
@@ -51,7 +51,7 @@ def test_a_forgotten_flag_redoes_nothing_and_new_videos_inherit_it(cluereel, exp
     output = cluereel("run", "v")
     assert "qa.per_video=3" in output and "skipped: 1" in output and "touches" not in output
     after = exported()
-    assert len(after) == 6 and before.keys() < after.keys()
+    assert len(after) == 6 and all(after[id] == row for id, row in before.items())
 
     cluereel("run", make_clip("v/c.mp4", 20, 3), "--set", "qa.per_video=2")
     for words in (["run", "v"], ["run", "v", "--until", "script"], ["run", "v", "--models", "gemini"]):
@@ -134,7 +134,7 @@ def test_a_task_adds_questions(cluereel, exported, named):
     before = exported()
     assert "the task irony" in cluereel("run", SAMPLE, *own_task(), *named)
     after = exported()
-    assert before.keys() < after.keys()
+    assert all(after[id] == row for id, row in before.items())
     assert {row["task"] for id, row in after.items() if id not in before} == {"irony"}
     for words in (named, []):
         assert cluereel("run", SAMPLE, *words, "--json")["already_finished"] == 1
