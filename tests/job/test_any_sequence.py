@@ -32,7 +32,7 @@ TWINS = [("a", "a-small"), ("b", "b-start")]
 @pytest.fixture(scope="module")
 def clips(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clips")
-    made = {"a": (20, 1), "a-small": (20, 1, (128, 72)), "b": (21, 2), "b-start": (18, 2), "c": (20, 3)}
+    made = {"a": (20, 1), "a-small": (19, 1, (128, 72)), "b": (21, 2), "b-start": (18, 2), "c": (20, 3)}
     return {name: make_clip(folder / f"{name}.mp4", *how) for name, how in made.items()}
 
 

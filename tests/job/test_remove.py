@@ -18,11 +18,11 @@ QUICK = ["--set", "checks.enabled=false", "--set", "qa.per_video=4", "--set", "q
 
 @pytest.fixture
 def unwanted(cluereel):
-    """The id of v/secret.mp4, in a workspace with one more video and a release."""
-    make_clip("v/secret.mp4", 20, 1), make_clip("v/other.mp4", 20, 2)
+    """The id of v/takedown.mp4, in a workspace with one more video and a release."""
+    make_clip("v/takedown.mp4", 20, 1), make_clip("v/other.mp4", 20, 2)
     videos = cluereel("run", "v", *QUICK, "--json")["videos"]
     cluereel("release", "v1")
-    return next(video["id"] for video in videos if "secret" in video["source"])
+    return next(video["id"] for video in videos if "takedown" in video["source"])
 
 
 def traces(*words):
@@ -47,8 +47,8 @@ def test_all_is_purged_but_the_users_file_and_the_money(cluereel, unwanted):
     assert {"evals", "pilots", "reviews", "released", "exported", "sources"} <= traces(unwanted)
     before = cluereel("status", "--json")
 
-    assert "these releases: v1" in cluereel("remove", "v/secret.mp4")
-    assert not traces(unwanted, "secret") and Path("v/secret.mp4").exists()
+    assert "these releases: v1" in cluereel("remove", "v/takedown.mp4")
+    assert not traces(unwanted, "takedown") and Path("v/takedown.mp4").exists()
     subjects = [path.read_text() for path in Path("workspace/videos").glob("eval-*/subject.txt")]
     assert len(subjects) == len(list(Path("workspace/videos").glob("eval-*"))) > 0
     shutil.rmtree("workspace/counters")
@@ -56,7 +56,7 @@ def test_all_is_purged_but_the_users_file_and_the_money(cluereel, unwanted):
     assert (len(after["videos"]), after["requests"]) == (1, before["requests"])
     assert after["cost_usd"] == pytest.approx(before["cost_usd"])
 
-    shutil.copy("v/secret.mp4", "v/renamed.mp4")
+    shutil.copy("v/takedown.mp4", "v/renamed.mp4")
     for words in (["run", "v"], ["run", "v", "--redo"]):
         ran = cluereel(*words, "--json")
         assert ran["requests"] == 0 and ["removed"] in [video["reasons"] for video in ran["videos"]]
@@ -71,8 +71,8 @@ def test_all_is_purged_but_the_users_file_and_the_money(cluereel, unwanted):
 def test_a_name_that_fits_no_video_removes_nothing_and_a_deleted_file_still_fits(cluereel, unwanted):
     assert "nothing was removed" in cluereel("remove", unwanted, "v/typo.mp4", status=2)
     assert len(api.status().videos) == 2
-    Path("v/secret.mp4").unlink()
-    assert cluereel("remove", "v/secret.mp4", "--json")["videos"][0]["id"] == unwanted
+    Path("v/takedown.mp4").unlink()
+    assert cluereel("remove", "v/takedown.mp4", "--json")["videos"][0]["id"] == unwanted
 
 
 def test_a_removal_that_is_killed_at_any_step_shows_nothing_and_is_finished(cluereel, unwanted, monkeypatch):
