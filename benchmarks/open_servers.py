@@ -5,7 +5,7 @@
 `cramped` starts a server with too small a context, for a model that neither sees nor hears. `doctor --live`
 must report both, and a run must stop with the remedy. `run` has one family of questions written and gated.
 A small model may write nothing that is valid, so `planted` puts two poor questions of ours through the gate.
-The model must take ChatML, as SmolLM2 does. A server has one thread, and is ended after `--cpu-s` in a step.
+The model must take ChatML, as SmolLM2 does. A server has one thread, and at most `--cpu-s` for a step.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import threading
 from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -75,20 +76,33 @@ def script():
 
 @contextmanager
 def serving(command, env, ready_url, cpu_s):
-    """Prints the CPU time that it took. Ollama's runner inherits the limit and the low priority."""
+    """Prints the CPU time that it took, with its children. Past `cpu_s`, the benchmark is interrupted."""
 
     def is_ready():
         assert process.poll() is None, f"{command[0]} ended with status {process.returncode}."
         with suppress(httpx.TransportError):
             return httpx.get(ready_url).is_success
 
+    def used_s():
+        return sum(sum(each.cpu_times()[:4]) for each in [process, *process.children(recursive=True)])
+
+    def watch():
+        while not ended.wait(2):
+            with suppress(psutil.NoSuchProcess):
+                if used_s() > cpu_s:
+                    os.kill(os.getpid(), signal.SIGTERM)
+                    return
+
     with running(command, env | {"OMP_NUM_THREADS": "1"}, stdout=subprocess.DEVNULL) as process:
         process.nice(19)
-        process.rlimit(psutil.RLIMIT_CPU, (cpu_s, cpu_s))
-        wait_until(is_ready, command[0], every_s=0.5)
-        yield
-        used_s = sum(sum(each.cpu_times()[:4]) for each in [process, *process.children(recursive=True)])
-        print(f"The server took {used_s:.0f} CPU seconds.", flush=True)
+        ended = threading.Event()
+        threading.Thread(target=watch).start()
+        try:
+            wait_until(is_ready, command[0], every_s=0.5)
+            yield
+        finally:
+            ended.set()
+            print(f"The server took {used_s():.0f} of at most {cpu_s} CPU seconds.", flush=True)
 
 
 @contextmanager

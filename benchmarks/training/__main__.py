@@ -193,8 +193,7 @@ def run(folder, workspace, trainer, model, clips, env, unaided):
             stderr=output,
             timeout=3600,
         )
-    # lmms-eval scores an error in generating as an empty reply.
-    assert not done.returncode and "in generating" not in log.read_text(), f"See {log}."
+    assert not done.returncode and any(saved.iterdir()), f"See {log}."
     tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
     figures, failed = measure(workspace, clips, [Observed(path, tokenizer) for path in saved.iterdir()])
     if trainer == "lmms-eval":

@@ -135,17 +135,24 @@ def test_the_lmms_eval_task_refuses_the_class_that_drops_the_sound(exported, mon
         runpy.run_path(str(exported("lmms-eval") / "utils.py"))
 
 
-def test_the_lmms_eval_task_samples_as_in_training_and_tells_the_true_rate(exported, monkeypatch):
+def test_the_lmms_eval_task_samples_as_in_training_and_scores_no_error(exported, monkeypatch):
     class Processor:
         def __call__(self, **options):
             return options
 
+    class Model:
+        def generate(self):
+            raise MemoryError
+
     simple = SimpleNamespace(process_mm_info=lambda messages, **_: messages, Qwen3OmniMoeProcessor=Processor)
+    simple.Qwen3OmniMoeForConditionalGeneration = Model
     monkeypatch.setitem(sys.modules, "lmms_eval.models.simple.qwen3_omni", simple)
     runpy.run_path(str(exported("lmms-eval") / "utils.py"))
     [message] = simple.process_mm_info([{"content": [{"type": "video"}]}])
     assert (message["content"][0]["fps"], message["content"][0]["max_frames"]) == (1, 150)
     assert Processor()(videos=[range(150)], audio=[range(200 * 16_000)])["fps"] == 0.75
+    with pytest.raises(SystemExit, match="no score: MemoryError"):
+        Model().generate()
 
 
 def test_training_questions_are_never_the_benchmark(exported):
