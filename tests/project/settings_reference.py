@@ -13,7 +13,8 @@ OPENING = """# Settings
 
 <!-- Generated from the schema by `python -m tests.project.settings_reference`. -->
 
-Give a setting in any of three ways. The later wins.
+Give a setting in any of three ways. The later wins, and all win over what the workspace
+[remembers](workspace.md#remembered-settings).
 
 | Way | Example |
 |---|---|

@@ -61,5 +61,5 @@ def test_the_guides_run_in_the_order_of_a_newcomer(standin, prefect_server, clue
                 cluereel(*words)
             elif line.startswith("printf"):
                 subprocess.run(line, shell=True, check=True)
-    assert cluereel("status", "--json")["funnel"]["accepted_by_task"].keys() == {"irony"}
+    assert cluereel("status", "--json")["funnel"]["accepted_by_task"].keys() > {"irony"}
     assert list(Path("dialogues").glob("*/dialogues.json"))
