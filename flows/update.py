@@ -159,3 +159,7 @@ def _replace_results(job: PlannedJob, new: _Renewed) -> None:
         record.streaming_funnel = streaming.funnel()
     if new.script:
         publish_script(job, new.script)
+    elif "script" in job.plan.due:  # A run that was killed may have replaced all but the record.
+        record.funnel = stored(paths.QUESTIONS).funnel()
+        errors = {"errors": record.streaming_funnel.errors}
+        record.streaming_funnel = stored(paths.STREAMING).funnel().model_copy(update=errors)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from hashlib import blake2b
+from itertools import combinations
 from operator import mul
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -39,14 +40,16 @@ class Choice(Protocol):
 def tell_credits(question: str, options: Sequence[str], answer_index: int) -> tuple[float, ...]:
     """The score of each of TELLS on one item. Ties share it."""
     asked, words = content_words(question), [content_words(option) for option in options]
-    mentions = Counter(word for option in words for word in option)
+    lengths, shared = [*map(len, options)], [0] * len(options)
+    for first, second in combinations(range(len(options)), 2):
+        common = len(words[first] & words[second])
+        shared[first] += common
+        shared[second] += common
     return (
-        extreme_credit(options, answer_index, max),
-        extreme_credit(options, answer_index, min),
+        _credit(lengths, answer_index, max),
+        _credit(lengths, answer_index, min),
         _credit([len(asked & option) for option in words], answer_index, max),
-        _credit(
-            [sum(map(mentions.__getitem__, option)) - len(option) for option in words], answer_index, max
-        ),
+        _credit(shared, answer_index, max),
     )
 
 

@@ -89,6 +89,10 @@ class Planner:
         self._setups: dict[str, Setup | None] = {}
         self._steps: dict[tuple[Any, ...], Step] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Other threads may add to what it keeps while it is being sent."""
+        return vars(self) | {"_setups": self._setups.copy(), "_steps": self._steps.copy()}
+
     def plan(self, workspace: Workspace, record: VideoRecord, *, parse_all: bool = False) -> Plan:
         setups = Setups(workspace, self._setups)
         made, begun = made_with(record, setups), record.state in ("pending", "failed")
