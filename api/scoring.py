@@ -1,6 +1,7 @@
 """Scoring a model on a question set, and looking for the set's shortcuts."""
 
 import os
+from collections.abc import Sequence
 
 from ..flows.engine.progress import OnProgress
 from ..flows.engine.server import run_flow
@@ -9,7 +10,7 @@ from ..schemas.evaluation import AuditReport, EvalReport
 from ..schemas.settings.load import changed, explicit
 from ..store.remembered import inherited
 from ..store.workspace import Workspace
-from .arguments import Location, SettingsLike, absolute, as_settings
+from .arguments import Location, SettingsLike, Sources, absolute, as_settings, as_texts
 from .data import keep_guards
 
 
@@ -19,39 +20,44 @@ def evaluate(
     settings: SettingsLike = None,
     *,
     release: str | None = None,
-    model: str | None = None,
-    predictions: Location | None = None,
-    compare: Location | None = None,
+    model: str | Sequence[str] | None = None,
+    predictions: Sources | None = None,
+    compare: Sources | None = None,
     out: Location | None = None,
     on_progress: OnProgress | None = None,
 ) -> EvalReport:
-    """Score a model, or `predictions`, on the set in `file`, a `release`, or the workspace's questions."""
+    """Score models and files of predictions on the set in `file`, a `release`, or the workspace's questions.
+
+    `model`, `predictions` and `compare` each take one or several. A model is `NAME` or `NAME,KEY=VALUE,...`.
+    """
     from ..tasks.evaluate.evaluation import Evaluation
     from ..tasks.setup.start import resolved
 
     settings, folder = as_settings(settings), absolute(out)
     if folder and ("://" in folder or os.path.isfile(folder)):
         raise UsageError(f"--out is a folder on disk, not {out}.")
-    files = {"file": absolute(file), "predictions": absolute(predictions), "compare": absolute(compare)}
+    opened, named = Workspace(workspace), [model] if isinstance(model, str) else list(model or ())
+    ours, theirs = (
+        [str(absolute(path)) for path in as_texts(files or ())] for files in (predictions, compare)
+    )
     if not file and release is None:
         keep_guards(Workspace.open(workspace), settings)
     own = settings if file else inherited(Workspace.open(workspace), settings)
-    evaluation = Evaluation(
-        files["file"], str(workspace), own, files["predictions"], files["compare"], release=release
-    )
+    own = resolved(opened, settings) if named or not ours else own
+    evaluation = Evaluation(absolute(file), str(workspace), own, named, ours, theirs, release=release)
     if not evaluation.needs_models:
         return evaluation.report(None, folder)
-    opened = Workspace(workspace)
-    names = {"models.see.name": model, "models.hear.name": model} if model else {}
-    given = explicit(changed(resolved(opened, settings), names))
     return run_flow(
         "evaluate:evaluate_model",
         on_progress,
+        file=absolute(file),
         workspace=opened.location,
-        settings=given,
+        settings=explicit(resolved(opened, settings)),
+        models=named,
+        predictions=ours,
+        compare=theirs,
         out=folder,
         release=release,
-        **files,
     )
 
 

@@ -1,6 +1,7 @@
 """Scores a model, or has a judge answer a set blind: one task a video."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import Any
 
 from prefect import State, flow
@@ -18,25 +19,27 @@ async def evaluate_model(
     file: str | None = None,
     workspace: str = "./workspace",
     settings: dict[str, Any] | None = None,
-    predictions: str | None = None,
-    compare: str | None = None,
+    models: Sequence[str] = (),
+    predictions: Sequence[str] = (),
+    compare: Sequence[str] = (),
     out: str | None = None,
     release: str | None = None,
 ) -> State[EvalReport]:
-    """Put a question set to the models of the roles `see` and `hear`.
+    """Put a question set to models, and score them side by side.
 
     Args:
         file: A benchmark or an export. Empty, the workspace's own questions.
         workspace: The folder or s3:// prefix that stores the replies.
         settings: Settings by dotted name, such as {"eval.modes": ["blind"]}.
-        predictions: Answers to score in place of a model's.
-        compare: Another model's predictions.
+        models: Each as NAME or NAME,KEY=VALUE,... Empty, those of the roles `see` and `hear`.
+        predictions: Files of answers. With any, no model is asked unless it is named.
+        compare: More files of answers.
         out: The folder for the report. Empty, evals/ in the workspace.
         release: A release of the workspace's questions to score on.
     """
     opened, resolved = prepare_run(workspace, load_settings(overrides=settings), remember=False)
     evaluation = await asyncio.to_thread(
-        Evaluation, file, workspace, resolved, predictions, compare, release=release
+        Evaluation, file, workspace, resolved, models, predictions, compare, release=release
     )
     evaluation.check_prices()
     run = await schedule(opened, resolved, evaluation.videos(), evaluation.perform)

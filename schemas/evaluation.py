@@ -82,6 +82,10 @@ class Share(BaseModel):
     high: float
 
 
+class Difference(Share):
+    questions: int  # Those that were answered on both sides, over which it is taken.
+
+
 class Score(BaseModel):
     questions: int
     accuracy: float
@@ -91,7 +95,18 @@ class Score(BaseModel):
     unclear: int
     failed: int
     pending: int
-    whole_families: Share | None = None  # Of the group's families, those in which every answer is right.
+    of_answered: Share | None = None  # The accuracy without the failed and the pending.
+    whole_families: Share | None = None  # Of the families that were answered in full, those all right.
+
+    @property
+    def answered(self) -> int:
+        return self.right + self.wrong + self.unclear
+
+
+class ModelScores(BaseModel):
+    modes: dict[Mode, Score]
+    gain: Difference | None = None  # Both senses, over the better one alone.
+    lead: dict[Mode, Difference] = {}  # Of the first model over this one.
 
 
 class Group(BaseModel):
@@ -100,10 +115,12 @@ class Group(BaseModel):
     questions: int
     families: int = 0  # With two or more of these questions.
     chance: float
+    models: dict[str, ModelScores] = {}
+    # The first two of `models`, by themselves.
     modes: dict[Mode, Score]
-    gain: Share | None = None  # Both senses, over the better one alone.
+    gain: Difference | None = None
     compared: dict[Mode, Score] = {}
-    difference: dict[Mode, Share] = {}  # This model, less the one it is compared with.
+    difference: dict[Mode, Share] = {}
 
 
 class EvalReport(Group):
@@ -120,15 +137,8 @@ class EvalReport(Group):
     cost_usd: float = 0
     requests: int = 0
     files: list[str] = []
-    # Of grading the user's own predictions, where a missing answer is no work left undone.
-    grading_status: int | None = Field(default=None, exclude=True)
-
-    @property
-    def exit_status(self) -> int:
-        if self.grading_status is not None:
-            return self.grading_status
-        scores = self.modes.values()
-        return 3 if any(score.pending for score in scores) else int(any(score.failed for score in scores))
+    # Of asking and grading. A row that the user's own predictions lack is no work left undone.
+    exit_status: int = Field(default=0, exclude=True)
 
 
 class SenseScores(BaseModel):

@@ -29,7 +29,7 @@ def qa_row(entry: Entry) -> dict[str, Any]:
 
 def labels(entry: Entry) -> dict[str, Any]:
     """What a row keeps in another program's layout, where that has room."""
-    return {"family": entry.family, "passed_old_gate": entry.passed_old_gate}
+    return {"task": entry.task, "family": entry.family, "passed_old_gate": entry.passed_old_gate}
 
 
 def episode_fields(entry: Entry) -> dict[str, Any]:

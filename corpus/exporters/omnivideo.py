@@ -73,7 +73,6 @@ def _write_test(dataset: Dataset, entries: Selection, videos: dict[Clip, Row], f
     rows = (
         {
             "question_id": entry.id,
-            "task": entry.task,
             "layer": levels.get(entry.task, "").capitalize(),
             "question": entry.question,
             "options": entry.options,
@@ -141,7 +140,7 @@ def _timed(span: Span, **fields: Any) -> Row:
 def _qa_row(entry: Entry) -> Row:
     spans = dict.fromkeys(f"[{clock(e.start_s)} - {clock(e.end_s)}]" for e in entry.evidence)
     two_step = {"designated_segments": "\n".join(spans), "connections": entry.reasoning}
-    row: Row = {"question_id": entry.id, "task": entry.task, **labels(entry)}
+    row: Row = {"question_id": entry.id, **labels(entry)}
     row |= {"subtask": entry.subtask} if entry.subtask else {}
     row["analysis"] = two_step if entry.clue_id else entry.reasoning
     if entry.answer_index is None:

@@ -28,7 +28,9 @@ _FORMAT_NAMES = {"mcq": "multiple choice", "open": "open"}
 def made_here(workspace: Workspace, videos: Iterable[str]) -> bool:
     """Whether these are the workspace's own videos, named by id or by the path that an export gave them."""
     stored = {name.removesuffix(".json") for name in workspace.names(paths.RECORDS)}
-    return all(stored & {video, *PurePosixPath(video).parts, PurePosixPath(video).stem} for video in videos)
+    files = map(PurePosixPath, videos)
+    # An episode's file is called ID_START-END.
+    return all(stored & {str(f), *f.parts, f.stem, f.stem.rpartition("_")[0]} for f in files)
 
 
 def took_part(workspace: Workspace, models: Iterable[str]) -> bool:

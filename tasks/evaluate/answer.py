@@ -29,7 +29,7 @@ async def answer_video(
     predictions: list[Prediction] = []
     if "blind" in modes:
         job = eval_job(runtime, digest(questions[0].video, length=20))
-        predictions += await _answer_all(job, [(question, "blind", None) for question in questions])
+        predictions += await answer_all(job, [(question, "blind", None) for question in questions])
 
     sharing: defaultdict[Path | str, list[tuple[Question, Footage]]] = defaultdict(list)
     for question in questions if seeing else ():
@@ -44,7 +44,7 @@ async def answer_video(
         except (VideoError, Paused) as error:
             predictions += [_unanswered(question, mode, error) for question, _ in members for mode in seeing]
         else:
-            predictions += await _answer_all(
+            predictions += await answer_all(
                 job, [(question, mode, footage) for mode in seeing for question, footage in members]
             )
     return predictions
@@ -54,7 +54,7 @@ def _unanswered(question: Question, mode: Mode, error: VideoError | Paused) -> P
     return Prediction(id=question.id, mode=mode).stopped_by(error)
 
 
-async def _answer_all(job: Job, asks: Sequence[tuple[Question, Mode, Footage | None]]) -> list[Prediction]:
+async def answer_all(job: Job, asks: Sequence[tuple[Question, Mode, Footage | None]]) -> list[Prediction]:
     """One question on each clip goes first, so that the others find it in the service's cache."""
     first = {(mode, footage): n for n, (_, mode, footage) in enumerate(asks) if footage}
     leading = set(first.values())

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from ...corpus.scoring.audit import multiple_choice
-from ...corpus.scoring.eval_files import report_files
+from ...corpus.scoring.eval_files import model_in, report_files
 from ...corpus.scoring.eval_sets import by_video, chosen, question_set
 from ...corpus.scoring.predictions import needs_judge, read_predictions
 from ...corpus.scoring.report import score
 from ...corpus.scoring.senses import made_here, save_sense_scores, sense_scores, took_part
 from ...corpus.scoring.versions import asked_hash, other_version, set_version
-from ...models.catalog import binding_for
 from ...models.prices import check_prices
 from ...schemas.digest import digest
 from ...schemas.errors import Deferred, Paused, VideoError
@@ -19,16 +20,16 @@ from ...schemas.evaluation import EvalReport, Prediction, QuestionFile
 from ...schemas.questions import Funnel
 from ...schemas.settings import Settings
 from ...schemas.settings.evaluate import Mode
-from ...schemas.settings.models import Role
 from ...schemas.summary import RunSummary, VideoOutcome
 from ...schemas.video import Source
 from ...store import paths
 from ...store.workspace import Workspace
 from ..job import Job
 from ..setup.work import Work
-from .answer import ROLES, answer_video
+from .answer import answer_video
 from .grade import grade_video
 from .locate import eval_job, note_subject, video_folders
+from .under_test import names_asked, roles_asked, short_name, told_apart, under_test
 
 
 class EvalWork(Work):
@@ -44,43 +45,54 @@ class Evaluation:
         file: str | None,
         workspace: str,
         settings: Settings,
-        predictions: str | None = None,
-        compare: str | None = None,
+        models: Sequence[str] = (),
+        predictions: Sequence[str] = (),
+        compare: Sequence[str] = (),
         *,
         release: str | None = None,
         multiple_choice_only: bool = False,
     ) -> None:
-        """Reads the files, so it blocks. With `predictions`, no model under test is asked."""
+        """Reads the files, so it blocks. With neither `models` nor `predictions`, the settings' is asked."""
         found = question_set(file, workspace, settings, release)
-        self._version, whole_set = set_version(found.questions), found.questions
-        opened = None if file else Workspace(workspace)
+        self._version = set_version(found.questions)
         if multiple_choice_only:
             self.found = QuestionFile(found.name, multiple_choice(found))
         else:
             self.found = chosen(found, settings)
         questions, notes = self.found.questions, self.found.notes
-        self._settings, self._files = settings, (predictions, compare)
-        self._folders = video_folders(file, settings)
-        mismatches = [other_version(path, whole_set, opened) for path in (predictions, compare) if path]
+        self._settings, self._folders = settings, video_folders(file, settings)
+        specs = list(dict.fromkeys(models)) or ([] if predictions else [None])
+        asked = [under_test(settings, spec) for spec in specs]
+        files = [Path(each) for each in (*predictions, *compare)]
+        opened = None if file else Workspace(workspace)
+        mismatches = [other_version(str(path), found.questions, opened) for path in files]
         notes += filter(None, mismatches)
         self._other_version = any(mismatches)
-        self._given = read_predictions(predictions, questions, notes) if predictions else []
-        self._compared = read_predictions(compare, questions, notes) if compare else []
+        names = told_apart(
+            [(short_name(own), spec or short_name(own)) for own, spec in zip(asked, specs, strict=True)]
+            + [(model_in(path.stem), f"{path.parent.name}/{model_in(path.stem)}") for path in files]
+        )
+        self._asked = dict(zip(names, asked, strict=False))
+        self._given = {
+            name: read_predictions(path, questions, notes)
+            for name, path in zip(names[len(asked) :], files, strict=True)
+        }
         self._ungraded: dict[str, list[Prediction]] = defaultdict(list)
-        for prediction in (*self._given, *self._compared):
+        for prediction in chain(*self._given.values()):
             if prediction.ungraded:
                 self._ungraded[prediction.id].append(prediction)
         self._videos = {f"eval-{n}": group for n, group in enumerate(by_video(questions), 1)}
-        self._answers: dict[str, list[Prediction]] = {}
-        self._roles: list[Role] = [] if predictions else sorted({ROLES[mode] for mode in settings.eval.modes})
+        self._answers: dict[tuple[str, str], list[Prediction]] = {}  # By model and video.
 
     @property
     def needs_models(self) -> bool:
-        return bool(self._roles or self._ungraded)
+        return bool(self._asked or self._ungraded)
 
     def check_prices(self) -> None:
-        graded = any(map(needs_judge, self.found.questions))
-        check_prices(self._settings, [*self._roles, "judge"] if graded else self._roles)
+        for own in self._asked.values():
+            check_prices(own, roles_asked(own))
+        if any(map(needs_judge, self.found.questions)):
+            check_prices(self._settings, ["judge"])
 
     def videos(self) -> Iterator[EvalWork]:
         for video_id, (first, *_) in self._videos.items():
@@ -90,41 +102,40 @@ class Evaluation:
     async def perform(self, job: Job) -> Funnel:
         """Keeps every prediction, and then raises what stopped any of them."""
         questions = self._videos[job.video_id]
-        await note_subject(eval_job(job.runtime, digest(questions[0].video, length=20)), questions[0].video)
-        fresh = await answer_video(job.runtime, questions, self._folders) if self._roles else []
-        marked = [*fresh, *(each for question in questions for each in self._ungraded[question.id])]
-        await grade_video(eval_job(job.runtime, digest(questions[0].video, length=20)), questions, marked)
-        self._answers[job.video_id] = fresh
+        grading = eval_job(job.runtime, digest(questions[0].video, length=20))
+        await note_subject(grading, questions[0].video)
+        marked = [each for question in questions for each in self._ungraded[question.id]]
+        for name, own in self._asked.items():
+            fresh = await answer_video(replace(job.runtime, settings=own), questions, self._folders)
+            self._answers[name, job.video_id] = fresh
+            marked += fresh
+        await grade_video(grading, questions, marked)
         raise_unanswered(marked)
         return Funnel(accepted=len(questions))
 
-    def predictions(self, run: RunSummary) -> list[Prediction]:
-        """Those of the model under test. A video that ended without any has them as failed or pending."""
+    def predictions(self, run: RunSummary, model: str | None = None) -> list[Prediction]:
+        """Of a model that was asked, by default the first. A video without any has them failed or pending."""
         ends, modes = {video.id: video for video in run.videos}, self._settings.eval.modes
         return [
             prediction
-            for name, questions in (self._videos.items() if self._roles else ())
-            for prediction in self._answers.get(name)
-            or unanswered(ends.get(name), [q.id for q in questions], modes)
+            for video_id, questions in self._videos.items()
+            for prediction in self._answers.get((model or next(iter(self._asked)), video_id))
+            or unanswered(ends.get(video_id), [q.id for q in questions], modes)
         ]
 
     def report(self, run: RunSummary | None, out: str | None) -> EvalReport:
         """Also writes it to `out`, or after a run to the workspace."""
-        made = self.predictions(run) if run else []
-        names = [str(binding_for(self._settings.models, role).name) for role in reversed(self._roles)]
-        given, compared = (file and Path(file).stem for file in self._files)
-        name = given or " + ".join(dict.fromkeys(name.rpartition("/")[2] for name in names))
-        report = score(self.found, name, self._given or made, compared, self._compared)
+        made = {name: self.predictions(run, name) for name in self._asked} if run else {}
+        report = score(self.found, made | self._given)
         report.version, report.other_version = self._version, self._other_version
-        asked = {question.id: question for question in self.found.questions}
-        for prediction in made:
-            prediction.version, prediction.asked = self._version, asked_hash(asked[prediction.id])
-        if given:
-            report.grading_status = run.exit_status if run else 0
+        hashes = {question.id: asked_hash(question) for question in self.found.questions} if made else {}
+        for prediction in chain(*made.values()):
+            prediction.version, prediction.asked = self._version, hashes[prediction.id]
         if run:
-            report.cost_usd, report.requests = run.cost_usd, run.requests
-        if run and made:
-            report.notes += self._record(Workspace(run.workspace), names, name, made)
+            report.cost_usd, report.requests, report.exit_status = run.cost_usd, run.requests, run.exit_status
+            opened = Workspace(run.workspace)
+            notes = (self._record(opened, names_asked(own), n, made[n]) for n, own in self._asked.items())
+            report.notes += dict.fromkeys(chain(*notes))
         if location := out or (run and run.workspace):
             store = Workspace(location)
             for file_name, data in report_files(report, made).items():

@@ -128,7 +128,7 @@ def test_it_obeys_the_budget_resumes_and_adds_nothing_to_the_dataset(tmp_path, s
     status, second = cli(tmp_path, "eval", file)
     assert (status, first["requests"] + second["requests"], len(standin.requests)) == (1, 49, 49)
     assert (second["modes"]["both"]["accuracy"], second["modes"]["both"]["failed"]) == (12 / 13, 1)
-    assert second["gain"]["value"] == 12 / 13
+    assert (second["gain"]["value"], second["gain"]["questions"]) == (1, 12)
 
     _, again = cli(tmp_path, "eval", file, "--predictions", second["files"][-1])
     assert again["modes"] == second["modes"]
@@ -181,3 +181,19 @@ def test_a_wrong_model_name_stops_at_once(tmp_path, standin, prefect_server):
         tmp_path, "eval", write_set(tmp_path, numbered(2)), "--mode", "both", "--model", "gemini-0", *prices
     )
     assert (status, "gemini-0" in error) == (2, True)
+
+
+@pytest.mark.slow
+def test_several_models_are_asked_and_each_hears(tmp_path, standin, prefect_server):
+    file, served = write_set(tmp_path, numbered(2)), f"tuned,backend=openai,base_url={standin.url}/v1"
+    models = ["--model", "gemini-3.1-pro-preview", "--model", served, "--mode", "both,visual"]
+    status, report = cli(tmp_path, "eval", file, *models)
+    assert (status, list(report["models"])) == (0, ["gemini-3.1-pro-preview", "tuned"])
+    answers = [call for call in standin.requests if (call.model, call.title) == ("tuned", "EvalReply")]
+    assert sorted(any(m.has_audio for m in call.media) for call in answers) == [False, False, True, True]
+
+    stored = [word for path in report["files"][-2:] for word in ("--predictions", path)]
+    again = cli(tmp_path, "eval", file, *stored)[1]
+    assert [m["modes"] for m in again["models"].values()] == [m["modes"] for m in report["models"].values()]
+    status, error = cli(tmp_path, "eval", file, "--model", f"{served},inputs=frames")
+    assert (status, "--mode visual,blind" in error) == (2, True)

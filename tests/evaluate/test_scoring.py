@@ -1,6 +1,7 @@
 """Predictions made elsewhere, which need no model and no Prefect."""
 
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -68,6 +69,46 @@ def test_gain_is_over_the_better_single_mode_and_the_lead_is_paired(questions, t
     assert report["gain"]["value"] == pytest.approx(0.4)
     assert (report["compared_with"], list(report["difference"])) == ("base", ["both"])
     assert report["difference"]["both"] == pytest.approx({"value": 0.6, "low": 0.1, "high": 0.9}, abs=0.001)
+
+
+def test_missing_answers_make_no_lead_no_gain_and_no_zero(questions, tmp_path):
+    whole = answers("both", range(10))
+    causal_unasked = [row for mode in ("audio", "visual") for row in answers(mode, range(10))[::2]]
+    files = write(tmp_path / "a.jsonl", whole + causal_unasked), write(tmp_path / "b.jsonl", whole[:8])
+    report = evaluated("--predictions", files[0], "--compare", files[1], "--out", "report")
+    lead = report["models"]["b"]["lead"]["both"]
+    assert (lead["value"], lead["questions"], report["difference"]["both"]["value"]) == (0, 8, 0)
+    assert (report["gain"]["value"], report["by_task"]["causal_reasoning"]["gain"]) == (0, None)
+    assert report["failures"] == {"a: no prediction": 10, "b: no prediction": 2}
+    page = (tmp_path / "report/set-jsonl.a.report.html").read_text(encoding="utf-8")
+    card = page.partition("<h3>causal reasoning")[2].partition("</section>")[0]
+    assert (card.count("No answer"), "4 of 5 answered" in card) == (2, True)
+    assert ">0.0%" not in card and "Gain" not in card
+
+
+def test_any_number_of_models_stand_in_one_table(questions, tmp_path):
+    (tmp_path / "old").mkdir()
+    given = []
+    for name, right in (("tuned", 8), ("base", 4), ("old/base", 2), ("set-jsonl.big.predictions", 10)):
+        rows = answers("both", range(right)) + answers("audio", [0])
+        given += ["--compare" if given else "--predictions", write(tmp_path / f"{name}.jsonl", rows)]
+    report = evaluated(*given)
+    assert list(report["models"]) == ["tuned", f"{tmp_path.name}/base", "old/base", "big"]
+    assert [m["modes"]["both"]["right"] for m in report["by_level"]["reasoning"]["models"].values()] == [
+        4,
+        2,
+        1,
+        5,
+    ]
+    assert [m["lead"].get("both", {}).get("value") for m in report["models"].values()] == [
+        None,
+        0.4,
+        0.6,
+        -0.2,
+    ]
+    shown = CliRunner().invoke(main, ["eval", "set.jsonl", *given]).stdout
+    row = next(line for line in shown.splitlines() if "causal_reasoning" in line)
+    assert re.findall(r"\d+\.\d", row) == ["80.0", "40.0", "20.0", "100.0"] and "audio only" in shown
 
 
 def test_an_empty_reply_never_falls_back_on_the_key_beside_it(questions, tmp_path):
