@@ -54,7 +54,10 @@ async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
         passed = [item for item in items if item.state == "accepted" and item.distractors]
         items += await _gated(job, script, [as_multiple_choice(item, qa.seed) for item in passed], [])
     items = [item if item.options else item.model_copy(update={"distractors": []}) for item in items]
-    chosen = {item.id for item in _chosen(job.part_id, items, qa)}
+    # Either sense guesses an order one time in four at least, which is fair only for a question with options.
+    needs_options = checks.enabled and qa.mcq_share and has_writer(job)
+    fair = [item for item in items if item.options or not (needs_options and item.events)]
+    chosen = {item.id for item in _chosen(job.part_id, fair, qa)}
     spare = {item.id: item for item in items if item.state == "accepted" and item.id not in chosen}
     return QuestionSet(
         clues=drafts.clues, items=[item for item in items if item.id not in spare], spare=[*spare.values()]

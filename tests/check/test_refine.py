@@ -196,6 +196,16 @@ async def test_each_question_is_kept_in_one_format_and_the_surplus_is_stored(
     )
 
 
+@pytest.mark.parametrize(("share", "formats"), [(0, {"open"}), (0.3, set()), (1, set())])
+async def test_an_order_that_fails_with_options_is_kept_open_only_if_none_are_wanted(job, share, formats):
+    job = with_qa(job, mcq_share=share, tasks=["event_sequence_ordering"])
+    drafts = await write_drafts(job, SCRIPT)
+    for item in drafts.items:
+        item.distractors = []
+    result = await refine(with_checks(job, repair_rounds=0, top_up_rounds=0), SCRIPT, drafts)
+    assert {item.format for item in result.accepted()} == formats and (formats or result.spare)
+
+
 async def test_a_question_that_options_give_away_stays_open(job, monkeypatch):
     monkeypatch.setattr(author_check, "LEAKS", {"open": 0, "mcq": 1})
     job = with_qa(job, per_video=None, per_minute=8, mcq_share=0.9)
