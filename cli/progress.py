@@ -10,7 +10,7 @@ import click
 
 from ..flows.engine.progress import OnProgress
 from ..schemas.settings import Settings
-from ..schemas.summary import RunSummary, VideoOutcome
+from ..schemas.summary import RunSummary, VideoOutcome, stop_causes
 from ..store import paths
 from .common import Invocation, as_typed, printable, workspace_flag
 
@@ -81,7 +81,7 @@ def describe_videos(videos: Sequence[VideoOutcome], workspace: str, advice: str 
     yield f"Videos: {len(videos)}" + "".join(f", {count} {state}" for state, count in sorted(states.items()))
     for state in ("rejected", "failed"):
         stopped = [video for video in videos if video.state == state]
-        causes = Counter(why for v in stopped for why in (v.reasons if state == "rejected" else [v.cause]))
+        causes = stop_causes(stopped, state)
         if stopped:
             yield f"{state.title()}: " + ", ".join(f"{count} {why}" for why, count in causes.most_common())
         for video in stopped[:MOST_LISTED]:

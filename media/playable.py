@@ -7,6 +7,7 @@ import av
 import ffmpeg
 from av.error import FFmpegError
 
+from ..schemas.script import Modality
 from ..schemas.settings.media import MediaSettings
 from .decode import proxy_size
 from .ffmpeg import REPEATABLE, SAFE_INPUT, running, safe_input
@@ -54,3 +55,11 @@ def convert(path: Path, folder: Path, limits: MediaSettings, language: str | Non
     with running(output, limits.timeout_s, folder):
         pass
     return folder / "playable.mp4"
+
+
+def one_track(path: Path, out: Path, sense: Modality, limits: MediaSettings) -> Path:
+    """The sound or the picture of a playable file, copied without its tags and without another encode."""
+    track = safe_input(path)["a:0" if sense == "audio" else "v:0"]
+    with running(ffmpeg.output(track, out.name, codec="copy", **REPEATABLE), limits.timeout_s, out.parent):
+        pass
+    return out

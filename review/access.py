@@ -12,12 +12,13 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ..schemas.digest import digest
 from ..schemas.errors import UsageError
 from ..schemas.settings.review import ReviewSettings
 
 STATIC = Path(__file__).with_name("static")
 TOKEN_VARIABLE = "CLUEREEL_REVIEW_TOKEN"
-COOKIE = "cluereel_review"
+SIGNED_IN_S = 30 * 24 * 3600
 MAX_BODY_BYTES = 500_000
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -41,14 +42,18 @@ def required_token(settings: ReviewSettings) -> str | None:
     return token
 
 
-def cookie_for(token: str) -> str:
-    return hmac.new(token.encode(), b"review cookie", "sha256").hexdigest()
+def cookie_for(token: str, location: str) -> tuple[str, str]:
+    """Its name and value. Browsers share a host's cookies among its ports, so each workspace has a name."""
+    return f"cluereel_review_{digest(location, length=12)}", hmac.new(
+        token.encode(), b"review cookie", "sha256"
+    ).hexdigest()
 
 
 class AccessControl:
-    def __init__(self, app: ASGIApp, settings: ReviewSettings, token: str | None) -> None:
+    def __init__(self, app: ASGIApp, settings: ReviewSettings, token: str | None, location: str) -> None:
         self._app = app
         self._token = token
+        self._location = location
         self._public = {name.lower() for name in settings.public_names}
         self._names = {"localhost", settings.host.lower(), *self._public}
 
@@ -104,9 +109,10 @@ class AccessControl:
     def _is_admitted(self, request: Request) -> bool:
         if self._token is None:
             return True
+        name, value = cookie_for(self._token, self._location)
         shown = (
             (request.headers.get("authorization", ""), f"Bearer {self._token}"),
-            (request.cookies.get(COOKIE, ""), cookie_for(self._token)),
+            (request.cookies.get(name, ""), value),
         )
         return any(hmac.compare_digest(given.encode(), right.encode()) for given, right in shown)
 

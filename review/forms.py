@@ -4,11 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from ..schemas.decisions import Senses
 from ..schemas.judging import LETTERS
 from ..schemas.questions import Split
 from ..schemas.script import Modality
 
-Name = Annotated[str, StringConstraints(min_length=1, max_length=60, pattern=r"^\P{C}+$")]
+# Something to be seen, and no control character but the joiners that Persian and Indic names need.
+_NAME = r"^[\P{C}\u200c\u200d]*[\p{L}\p{N}\p{S}\p{P}][\P{C}\u200c\u200d]*$"
+Name = Annotated[str, StringConstraints(min_length=1, max_length=60, pattern=_NAME)]
 Text = Annotated[str, StringConstraints(max_length=10_000)]
 Seconds = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
 Pool = Literal["passed", "failed", "judged", "waiting", "reviewed", "disputed"]
@@ -32,6 +35,7 @@ class Reviewer(Form):
 class QueueQuery(Reviewer):
     """Which items the queue offers, and where the reviewer stands in it."""
 
+    reviewer: Name | Literal[""] = ""  # Anyone may look.
     pool: Pool = "passed"
     kind: Literal["questions", "streaming"] | None = None
     split: Split | None = None
@@ -77,3 +81,20 @@ class Revision(Reviewer):
     outcome: list[MarkedSpan] = Field(default=[], max_length=100)
     query_s: Seconds | None = None
     response_s: Seconds | None = None
+
+
+class SheetQuery(Reviewer):
+    """Who is to answer questions without their keys, and from which senses."""
+
+    senses: Senses
+    split: Split | None = None
+
+
+class SheetAnswers(Reviewer):
+    senses: Senses
+    video_id: str
+    answers: dict[str, Text] = Field(max_length=100)  # By content. For multiple choice, the option's text.
+
+
+class SelfGrade(ItemReference):
+    correct: bool

@@ -1,19 +1,21 @@
 """The documents that the pages are drawn from. They hold no paths of this machine but the workspace's."""
 
 from collections import Counter
+from itertools import islice
 from typing import Any
 
-from ..corpus.dataset.reviews import ReviewedItem, Vote
+from ..corpus.dataset.reviews import ReviewedItem, Vote, current_history
 from ..schemas.decisions import reasons_for
 from ..schemas.questions import LENGTH_EDGES_S, length_bin
 from ..schemas.script import Script
+from ..schemas.summary import stop_causes
 from ..schemas.timeline import Labels
 from ..schemas.video import VideoRecord
 from .forms import QueueQuery, Reviewer
 from .playback import proof_name
 from .queue import is_due, offers
 from .service import VideoItems, own_vote
-from .snapshot import Snapshot
+from .snapshot import Snapshot, search_form
 
 Document = dict[str, Any]
 VIDEOS_PER_PAGE = 48
@@ -21,30 +23,27 @@ REJECTED_SHOWN = 8
 
 
 def overview(snapshot: Snapshot) -> Document:
-    records = snapshot.records.values()
-    rejected = [record for record in records if record.state == "rejected"]
+    """Its counts are those of `cluereel status`."""
+    records, videos = snapshot.records.values(), snapshot.status.videos
+    rejected = (record for record in records if record.state == "rejected")
     lengths = (r.measurements.duration_s for r in records if r.state == "done" and r.measurements)
     return {
-        **snapshot.status.model_dump(exclude={"videos"}),
+        **snapshot.status.model_dump(exclude={"videos", "cost_usd_by_video"}),
         "read_at": snapshot.at,
-        "states": Counter(record.state for record in records),
+        "states": Counter(video.state for video in videos),
+        "causes": {state: stop_causes(videos, state) for state in ("rejected", "failed", "pending")},
         "length_edges_s": LENGTH_EDGES_S,
         "durations": Counter(map(length_bin, lengths)),
-        "rejection_reasons": Counter(reason for record in rejected for reason in record.reasons[:1]),
-        "rejected": [video_card(record, snapshot) for record in rejected[:REJECTED_SHOWN]],
+        "rejected": [video_card(record, snapshot) for record in islice(rejected, REJECTED_SHOWN)],
     }
 
 
 def video_list(snapshot: Snapshot, state: str | None, search: str, page: int) -> Document:
-    search = search.strip().casefold()
-    found = [
-        record
-        for record in snapshot.records.values()
-        if state in (None, record.state)
-        and search in " ".join((record.id, record.source.title, *record.reasons)).casefold()
-    ]
-    shown = found[page * VIDEOS_PER_PAGE :][:VIDEOS_PER_PAGE]
-    cards = [video_card(record, snapshot) for record in shown]
+    """The videos that hold every word of the search."""
+    found = [row for row in snapshot.searchable if state in (None, row[1].state)]
+    for word in search_form(search).split():
+        found = [row for row in found if word in row[0]]
+    cards = [video_card(record, snapshot) for _, record in found[page * VIDEOS_PER_PAGE :][:VIDEOS_PER_PAGE]]
     return {"total": len(found), "pages": -(-len(found) // VIDEOS_PER_PAGE), "videos": cards}
 
 
@@ -97,32 +96,58 @@ def _labels(labels: Labels) -> Document:
 
 def item_page(video: VideoItems, entry: ReviewedItem, query: QueueQuery) -> Document:
     """With the other items of its video that the same queue offers."""
-    siblings = [
-        {"lineage": s.lineage, "due": is_due(query, s), "mine": (v := own_vote(s, query)) and v.verdict}
-        for s in video.items
-        if offers(query, s) or s is entry
-    ]
-    mine = own_vote(entry, query)
+    item, mine = entry.item, own_vote(entry, query)
+    offered = [other for other in video.items if offers(query, other) or other is entry]
+    family = [other for other in offered if item.family and other.item.family == item.family]
+    history, lacks_opener = current_history(item, video.items)
+    twin = video.twin_of(entry)
+    others = [vote for vote in (*entry.earlier_votes, *entry.votes) if vote is not mine]
     return {
-        "item": entry.item,
-        "conclusion": entry.item.conclusion,
+        "item": item,
+        "conclusion": item.conclusion,
         "content": entry.content,
         "lineage": entry.lineage,
         "revised": entry.revised,
-        "reasons": reasons_for(entry.item),
-        "mine": mine and _vote(mine),
-        "votes": [_vote(vote) for vote in entry.votes if vote is not mine and _shows(vote, query, mine)],
-        "siblings": siblings,
+        "passed_old_gate": item.passed_old_gate,
+        "history": history,
+        "lacks_opener": lacks_opener,
+        "twin": twin and {"lineage": twin.lineage, "question": twin.item.question},
+        "open_dispute": entry.open_dispute if mine or query.pool == "disputed" else None,
+        "reasons": reasons_for(item),
+        "mine": mine and _vote(mine, entry),
+        "votes": [_vote(vote, entry) for vote in others if _shows(vote, query, mine)],
+        "siblings": [_sibling(other, query) for other in offered],
+        "family": [_sibling(other, query) | _member(other) for other in family if len(family) > 1],
+    }
+
+
+def _sibling(entry: ReviewedItem, query: QueueQuery) -> Document:
+    mine = own_vote(entry, query)
+    return {"lineage": entry.lineage, "due": is_due(query, entry), "mine": mine and mine.verdict}
+
+
+def _member(entry: ReviewedItem) -> Document:
+    """A member without a cue joins two facts, and its moment is all of its evidence."""
+    item = entry.item
+    cue = [proof for proof in item.evidence if item.cue_id and proof.id == item.cue_id]
+    return {
+        "content": entry.content,
+        "question": item.question,
+        "conclusion": item.conclusion,
+        "moment": [
+            proof.model_dump(include={"start_s", "end_s", "modality"}) for proof in cue or item.evidence
+        ],
     }
 
 
 def _shows(vote: Vote, reviewer: Reviewer, mine: Vote | None) -> bool:
     """Agreement means little if one could read the others' verdicts before giving one's own."""
-    return mine is not None or vote.decision.round < reviewer.round
+    return mine is not None or vote.decision.round < reviewer.round or vote.decision.person == reviewer.person
 
 
-def _vote(vote: Vote) -> Document:
+def _vote(vote: Vote, entry: ReviewedItem) -> Document:
     return {
         "verdict": vote.verdict,
+        "on_earlier_version": vote.content != entry.content,
         **vote.decision.model_dump(include={"reviewer", "round", "reasons", "note"}),
     }

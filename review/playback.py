@@ -1,16 +1,19 @@
 """Finds a form of each video that browsers play: the original, a converted copy, or else the proxy."""
 
 import os
+import shutil
 import threading
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import fsspec
 
-from ..media.playable import browser_type, convert
+from ..media.playable import browser_type, convert, one_track
+from ..schemas.digest import digest
 from ..schemas.errors import VideoError
+from ..schemas.script import Modality
 from ..schemas.video import VideoRecord
 from ..store import paths
 from ..store.originals import is_replaced, original, s3_filesystem
@@ -20,6 +23,7 @@ from .service import ReviewService
 
 # Conversions must leave the machine to the reviewer.
 _CONVERTING = threading.Semaphore(max(1, (os.cpu_count() or 1) // 4))
+ONE_SENSE_FILES = 32
 
 
 @dataclass(frozen=True)
@@ -30,22 +34,44 @@ class Playable:
 
 
 class Playback:
-    def __init__(self, service: ReviewService) -> None:
+    def __init__(self, service: ReviewService, folder: Path) -> None:
+        """`folder` is temporary, and takes the latest few files of one sense."""
+        self._folder = folder
         self._service = service
         self._workspace = service.workspace
         self._known: dict[str, tuple[Any, Playable]] = {}
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def of(self, record: VideoRecord) -> Playable:
-        """May take as long as a conversion. The result holds until the original changes."""
+        """May take as long as a conversion. The result holds until the original changes or a copy is lost."""
         location = original(self._workspace, record)
         if location is None:
             return self._fallback(record, "The original is not here")
         with self._locks[record.id]:
             stamp = location, filesystem(location).ukey(location)
-            if self._known.get(record.id, (None,))[0] != stamp:
+            known_stamp, known = self._known.get(record.id, (None, Playable(None)))
+            if known_stamp != stamp or (
+                known.location and not filesystem(known.location).exists(known.location)
+            ):
                 self._known[record.id] = stamp, self._prepared(record, location)
             return self._known[record.id][1]
+
+    def of_one_sense(self, record: VideoRecord, sense: Modality) -> Playable:
+        """A file without the other sense's track, so that nothing of it reaches the browser."""
+        whole = self.of(record)
+        if whole.location is None:
+            return whole
+        name = f"{digest(record.id, sense, whole.location)}.{whole.media_type.partition('/')[2]}"
+        with self._locks[name]:
+            if not (copy := self._folder / name).exists():
+                with _CONVERTING, scratch_folder() as scratch:
+                    track = one_track(
+                        _local(whole.location, scratch), scratch / name, sense, self._service.settings.media
+                    )
+                    shutil.move(track, copy)
+                for old in sorted(self._folder.iterdir(), key=os.path.getmtime)[:-ONE_SENSE_FILES]:
+                    old.unlink(missing_ok=True)
+        return replace(whole, location=str(copy))
 
     def proof_frame(self, record: VideoRecord) -> bytes | None:
         name = proof_name(record)
@@ -69,10 +95,7 @@ class Playback:
     def _convert(self, record: VideoRecord, location: str) -> None:
         settings = settings_of(self._workspace, record.fingerprint, self._service.settings)
         with _CONVERTING, scratch_folder() as scratch:
-            path = Path(location)
-            if location.startswith("s3://"):
-                s3_filesystem().get_file(location, str(path := scratch / "original"))
-            copy = convert(path, scratch, settings.media, settings.filter.language)
+            copy = convert(_local(location, scratch), scratch, settings.media, settings.filter.language)
             self._workspace.put_file(paths.video(record.id, paths.PLAYABLE), copy)
 
     def _copy(self, record: VideoRecord, name: str = paths.PLAYABLE, note: str = "") -> Playable | None:
@@ -95,6 +118,13 @@ def proof_name(record: VideoRecord) -> str | None:
     return next(
         (name for name in names if name.startswith(paths.PROOF_PREFIX) and name.endswith(".jpg")), None
     )
+
+
+def _local(location: str, scratch: Path) -> Path:
+    if not location.startswith("s3://"):
+        return Path(location)
+    s3_filesystem().get_file(location, str(path := scratch / "original"))
+    return path
 
 
 def filesystem(location: str) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..corpus.dataset.reviews import ReviewedItem
 from ..schemas.questions import Funnel
 from ..schemas.video import VideoRecord
-from .forms import QueueQuery
+from .forms import Pool, QueueQuery
 from .service import ReviewService, VideoItems, own_vote
 from .snapshot import Snapshot
 
@@ -29,6 +29,14 @@ def next_item(
     return passed_over
 
 
+def first_pool(snapshot: Snapshot) -> Pool:
+    """What the queue offers until the reviewer chooses: the first kind of item that the workspace has."""
+    funnels = snapshot.status.funnel, snapshot.status.streaming_funnel
+    if any(funnel.accepted for funnel in funnels) or not any(funnel.drafts for funnel in funnels):
+        return "passed"
+    return "waiting" if any(map(_waiting, funnels)) else "failed"
+
+
 def offers(query: QueueQuery, entry: ReviewedItem) -> bool:
     item = entry.item
     if query.task not in (None, item.task) or query.kind == ("questions" if item.recipe else "streaming"):
@@ -49,9 +57,12 @@ def offers(query: QueueQuery, entry: ReviewedItem) -> bool:
 
 
 def is_due(query: QueueQuery, entry: ReviewedItem) -> bool:
-    """One's own version still needs work for as long as the gate has not passed it."""
-    vote = own_vote(entry, query)
-    return vote is None or (query.pool == "waiting" and vote.by_author and vote.in_favour)
+    """Some items need work though one has decided them: one's own until it passes, and an open dispute."""
+    if (vote := own_vote(entry, query)) is None:
+        return True
+    if query.pool == "disputed":
+        return entry.open_dispute == query.round
+    return query.pool == "waiting" and vote.by_author and vote.in_favour
 
 
 def _videos(
@@ -75,7 +86,9 @@ def _may_hold(record: VideoRecord, query: QueueQuery) -> bool:
 def _count(funnel: Funnel, query: QueueQuery) -> int:
     passed = funnel.accepted_by_task.get(query.task, 0) if query.task else funnel.accepted
     failed = sum(funnel.rejections.values())
-    waiting = funnel.drafts + funnel.repairs - funnel.accepted - failed
-    return {"passed": passed, "failed": failed, "judged": passed + failed, "waiting": waiting}.get(
-        query.pool, 0
-    )
+    counts = {"passed": passed, "failed": failed, "judged": passed + failed, "waiting": _waiting(funnel)}
+    return counts.get(query.pool, 0)
+
+
+def _waiting(funnel: Funnel) -> int:
+    return funnel.drafts + funnel.repairs - funnel.accepted - sum(funnel.rejections.values())

@@ -89,6 +89,21 @@ def revised(
     return item.identified()
 
 
+def require_turn_order(item: Item, others: Sequence[Item]) -> None:
+    """A turn of a conversation is shown the turns before it, so it may not be asked earlier than they are."""
+    turn, asked_s = item.details.turn, item.query_s or 0
+    for other in others:
+        if turn is None or (other.recipe, other.details.group) != (item.recipe, item.details.group):
+            continue
+        ahead = turn - (other.details.turn or 0)
+        if ahead * (asked_s - (other.query_s or 0)) < 0:
+            place, side = ("follows", "earlier") if ahead > 0 else ("comes before", "later")
+            when = clock(other.query_s or 0, 1)
+            raise Refused(
+                f"It {place} “{other.question[:80]}”, asked at {when}, so it cannot be asked {side}."
+            )
+
+
 def _episode_of(item: Item, episodes: Sequence[Episode]) -> Episode:
     """The first that holds all its evidence. The gate and a trainer will be shown nothing else."""
     if found := next((e for e in episodes if all(map(e.holds, item.evidence))), None):

@@ -1,5 +1,7 @@
 """Puts the app on a port."""
 
+import asyncio
+import logging
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,5 +42,12 @@ def listening(workspace: Workspace, settings: Settings) -> Iterator[Listening]:
     config = uvicorn.Config(
         app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=SHUTDOWN_S
     )
+    logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
     with bound:
         yield Listening(f"http://{name}:{bound.getsockname()[1]}", uvicorn.Server(config), bound)
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """Cutting off the requests that are still open when the app stops is no fault."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not (isinstance(error, asyncio.CancelledError) or "graceful shutdown exceeded" in str(record.msg))

@@ -16,7 +16,7 @@ from ..store.remembered import inherited
 from ..store.workspace import Workspace
 from .errors import NotFound, Outdated, Refused
 from .forms import Judgement, Reviewer, Revision
-from .revisions import revised, task_choices
+from .revisions import require_turn_order, revised, task_choices
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,23 @@ class VideoItems:
 
     def with_lineage(self, lineage: str | None) -> ReviewedItem | None:
         return next((entry for entry in self.items if entry.lineage == lineage), None)
+
+    def beside(self, entry: ReviewedItem) -> list[ReviewedItem]:
+        """The other items of its kind that would be exported."""
+        return [
+            e
+            for e in self.items
+            if e.stands and e.item.recipe == entry.item.recipe and e.lineage != entry.lineage
+        ]
+
+    def twin_of(self, entry: ReviewedItem) -> ReviewedItem | None:
+        """The item that the gate found it to repeat, as long as that one stands."""
+        named = {verdict.proof.get("of") for verdict in entry.item.checks if verdict.check == "duplicate"}
+        return next((other for other in self.beside(entry) if other.item.id in named), None)
+
+    def has_lost_twin(self, entry: ReviewedItem) -> bool:
+        repeats = any(v.check == "duplicate" and v.outcome == "reject" for v in entry.item.checks)
+        return repeats and self.twin_of(entry) is None
 
 
 class ReviewService:
@@ -52,12 +69,18 @@ class ReviewService:
         return record
 
     def load(self, video_id: str) -> VideoItems:
+        """A video that is not done has no items, whatever an earlier run left. A family's lie together."""
         record = self.record(video_id)
+        if record.state != "done":
+            return VideoItems(record, [])
         self.log.refresh(video_id)
         review = self._review(video_id, self.log.of(video_id))
         questions = review.current(self.workspace.questions(video_id).items, streaming=False)
         streaming = review.current(self.workspace.streaming(video_id).items, streaming=True)
-        return VideoItems(record, questions + streaming)
+        families: dict[str, list[ReviewedItem]] = {}
+        for entry in (*questions, *streaming):
+            families.setdefault(entry.item.family or entry.lineage, []).append(entry)
+        return VideoItems(record, [entry for members in families.values() for entry in members])
 
     def decided_by(self, reviewer: Reviewer) -> list[Decision]:
         """In this round, without what was undone."""
@@ -72,6 +95,10 @@ class ReviewService:
     def latest_by(self, reviewer: Reviewer) -> Decision | None:
         return max(self.decided_by(reviewer), key=lambda decision: decision.id, default=None)
 
+    def count_decided(self, reviewer: Reviewer) -> int:
+        """Items, however often each was decided."""
+        return len({decision.lineage for decision in self.decided_by(reviewer)})
+
     def judge(self, form: Judgement) -> Decision:
         with self._writing:
             entry = self.load(form.video_id).with_content(form.content)
@@ -82,26 +109,27 @@ class ReviewService:
                 raise Refused("Only a rejection has reasons.")
             if form.action == "accept" and item.details.needs_times:
                 raise Refused("It has no times yet. Edit it, and mark where the answer shows.")
-            return self._append(form, entry, action=form.action, reasons=reasons, note=form.note)
+            return self.append(form, entry, action=form.action, reasons=reasons, note=form.note)
 
     def revise(self, form: Revision) -> Decision:
         """The new version is a draft until the gate has passed it."""
         with self._writing:
             video = self.load(form.video_id)
-            before = None if form.content is None else video.with_content(form.content)
             source = self.workspace.labels_or_script(form.video_id)
             if source is None or video.record.state != "done":
                 raise Refused("This video is not finished, so it can have no questions.")
+            before = None if form.content is None else video.with_content(form.content)
             episodes = self.workspace.questions(form.video_id).episodes
             language = next((s.item.language for s in video.items), ENGLISH)
             item = revised(form, before and before.item, video.record, source, self.tasks, episodes, language)
+            require_turn_order(item, [e.item for e in video.items if e.stands and e is not before])
             content = content_hash(item)
             if before and content == before.content:
                 raise Refused("Nothing has changed.")
             if any(content in (s.content, s.lineage) for s in video.items if s is not before):
                 raise Refused("Another item of this video reads, or once read, exactly the same.")
             subject = before or ReviewedItem(item, content, content, revised=True, votes=[])
-            return self._append(form, subject, action="edit" if before else "write", item=item)
+            return self.append(form, subject, action="edit" if before else "write", item=item)
 
     def undo(self, reviewer: Reviewer) -> Decision:
         """Takes back the reviewer's latest decision of this round, and returns it."""
@@ -116,7 +144,7 @@ class ReviewService:
         about = {"video_id": judged.video_id, "item_id": judged.id, "content": content_hash(judged)}
         self.log.append(action="gate", item=judged, **about)
 
-    def _append(self, reviewer: Reviewer, subject: ReviewedItem, **fields: Any) -> Decision:
+    def append(self, reviewer: Reviewer, subject: ReviewedItem, **fields: Any) -> Decision:
         return self.log.append(
             reviewer=reviewer.reviewer,
             round=reviewer.round,
@@ -137,5 +165,4 @@ class ReviewService:
 
 
 def own_vote(entry: ReviewedItem, reviewer: Reviewer) -> Vote | None:
-    own = reviewer.person, reviewer.round
-    return next((v for v in entry.votes if (v.decision.person, v.decision.round) == own), None)
+    return next((v for v in entry.votes if v.decision.voter == (reviewer.person, reviewer.round)), None)

@@ -1,10 +1,13 @@
 """A reading of the whole workspace, renewed without keeping a page waiting."""
 
+import re
 import threading
 import time
+import unicodedata
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 
 from ..corpus.dataset.splits import dataset_splits
 from ..corpus.status import Status, read_status
@@ -27,6 +30,27 @@ class Snapshot:
     splits: dict[str, Split]
     finished: list[str]  # In the queue's order: test videos first.
     status: Status
+
+    @cached_property
+    def searchable(self) -> list[tuple[str, VideoRecord]]:
+        """Each video with all that it can be found by, in the order of the titles."""
+
+        def text(record: VideoRecord) -> str:
+            name = record.source.location.replace("\\", "/").rpartition("/")[2]
+            told = (record.source.title, name, record.id, record.open_cause or "", *record.reasons)
+            return search_form(" ".join(told))
+
+        return sorted(((text(record), record) for record in self.records.values()), key=_natural_order)
+
+
+def search_form(text: str) -> str:
+    """Text as searches compare it. The screen shows `hard_subtitles` as "Hard subtitles"."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
+
+
+def _natural_order(row: tuple[str, VideoRecord]) -> str:
+    """Part 2 comes before part 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(8), row[0][:80])
 
 
 class SnapshotCache:
@@ -51,6 +75,14 @@ class SnapshotCache:
                 self._renewal = self._reader.submit(self._read)
             renewal = self._renewal
         return renewal.result() if wait or not self.is_slow else self.last
+
+    def current(self) -> Snapshot:
+        """A reading that begins after this call. Callers who wait together share one."""
+        with self._lock:
+            if self._renewal is None or self._renewal.running() or self._renewal.done():
+                self._renewal = self._reader.submit(self._read)
+            renewal = self._renewal
+        return renewal.result()
 
     def close(self) -> None:
         self._reader.shutdown(wait=False, cancel_futures=True)

@@ -6,9 +6,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from .digest import digest
-from .questions import Item, ItemState
+from .questions import Format, Item, ItemState
 
-Action = Literal["accept", "reject", "edit", "write", "gate", "undo"]
+Action = Literal["accept", "reject", "edit", "write", "gate", "undo", "answer"]
+VERDICT_ACTIONS = ("accept", "reject", "edit", "write")
+Senses = Literal["audio", "visual", "both"]
 QUESTION_REASONS = {
     "accuracy": "Factually wrong",
     "modalities": "One sense is enough",
@@ -20,6 +22,17 @@ STREAMING_REASONS = {
     "clarity": "Unclear",
     "timing": "Wrong time",
 }
+
+
+class Attempt(BaseModel):
+    """A person's answer to a question whose key they had not seen."""
+
+    senses: Senses
+    format: Format
+    answer: str = ""  # Empty until it is given: the question has only been shown.
+    correct: bool | None = None  # Unset until they have compared an open answer with the key.
+    self_graded: bool = False
+    judge_correct: bool | None = None  # The gate's judge, from the same senses.
 
 
 class Decision(BaseModel):
@@ -39,10 +52,16 @@ class Decision(BaseModel):
     item: Item | None = None
     lineage: str | None = None
     undoes: str | None = None
+    attempt: Attempt | None = None
 
     @property
     def person(self) -> str:
         return self.reviewer.casefold()
+
+    @property
+    def voter(self) -> tuple[str, int]:
+        """A person has one verdict in each round."""
+        return self.person, self.round
 
 
 def content_hash(item: Item) -> str:

@@ -1,6 +1,7 @@
 """How a run went."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from pydantic import BaseModel
 
@@ -36,6 +37,14 @@ class VideoOutcome(BaseModel):
             streaming_questions=record.streaming_funnel.accepted * done,
             unchecked=record.unchecked,
         )
+
+
+def stop_causes(videos: Iterable[VideoOutcome], state: State) -> Counter[str]:
+    """Why the videos in that state are not done. A rejected one counts under each of its reasons."""
+    stopped = (video for video in videos if video.state == state)
+    return Counter(
+        why for v in stopped for why in (v.reasons if state == "rejected" else [v.cause or "unfinished"])
+    )
 
 
 class RunSummary(BaseModel):

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from itertools import combinations, product
+from typing import get_args
 
 from pydantic import BaseModel
 
-from ...schemas.decisions import Decision
+from ...schemas.decisions import Decision, Senses
+from ...schemas.questions import Format
 from ..dataset.reviews import VideoReview, Vote
 from .intervals import wilson
 
@@ -33,21 +35,63 @@ class Round(BaseModel):
     number: int
     reviewers: list[Reviewer]
     pairs: list[Agreement]
+    open_disputes: int  # Those that no later round has settled.
     passed: Rate  # Of the items that the gate passed, those that everyone accepted as they were.
     gate_right_to_reject: Rate
     gate_agreed: Rate
     reasons: dict[str, int]
 
 
+class Accuracy(BaseModel):
+    """How often people answered rightly from some senses, and the gate's judge on the same questions."""
+
+    senses: Senses
+    format: Format
+    people: int
+    human: Rate
+    judge: Rate
+    self_graded: int  # Of the human answers.
+
+
 def rounds(by_video: Iterable[Sequence[Decision]]) -> list[Round]:
     votes: defaultdict[int, list[Vote]] = defaultdict(list)
-    for decisions in by_video:
-        for vote in (vote for cast in VideoReview(decisions).votes.values() for vote in cast):
+    decided: defaultdict[int, list[Decision]] = defaultdict(list)
+    disputes: Counter[int] = Counter()
+    for review in map(VideoReview, by_video):
+        disputes += review.open_disputes()
+        for vote in (vote for cast in review.votes.values() for vote in cast):
             votes[vote.decision.round].append(vote)
-    return [_round(number, votes[number]) for number in sorted(votes)]
+        for decision in review.live:
+            decided[decision.round].append(decision)
+    return [_round(n, votes[n], decided[n], disputes[n]) for n in sorted(votes)]
 
 
-def _round(number: int, votes: list[Vote]) -> Round:
+def human_accuracy(by_video: Iterable[Sequence[Decision]]) -> list[Accuracy]:
+    """For each of the senses and formats that somebody has answered in."""
+    latest = {(d.person, d.content): d.attempt for decisions in by_video for d in decisions if d.attempt}
+    rows = []
+    for senses, format in product(get_args(Senses), get_args(Format)):
+        graded = {
+            key: attempt
+            for key, attempt in latest.items()
+            if (attempt.senses, attempt.format) == (senses, format) and attempt.correct is not None
+        }
+        judged = {content: attempt.judge_correct for (_, content), attempt in graded.items()}
+        if graded:
+            rows.append(
+                Accuracy(
+                    senses=senses,
+                    format=format,
+                    people=len({person for person, _ in graded}),
+                    human=_rate([bool(attempt.correct) for attempt in graded.values()]),
+                    judge=_rate([correct for correct in judged.values() if correct is not None]),
+                    self_graded=sum(attempt.self_graded for attempt in graded.values()),
+                )
+            )
+    return rows
+
+
+def _round(number: int, votes: list[Vote], decisions: list[Decision], open_disputes: int) -> Round:
     by_person: defaultdict[str, list[Vote]] = defaultdict(list)
     by_item: defaultdict[str, list[Vote]] = defaultdict(list)
     for vote in votes:
@@ -61,7 +105,8 @@ def _round(number: int, votes: list[Vote]) -> Round:
     people = [by_person[person] for person in sorted(by_person)]
     return Round(
         number=number,
-        reviewers=list(map(_reviewer, people)),
+        reviewers=[_reviewer(own, decisions) for own in people],
+        open_disputes=open_disputes,
         pairs=[pair for both in combinations(people, 2) if (pair := _agreement(*both)).agreed.of],
         passed=_rate(liked["accepted"]),
         gate_right_to_reject=_rate(disliked),
@@ -75,10 +120,15 @@ def _is_judgement(vote: Vote) -> bool:
     return not vote.by_author and vote.decision.gate in ("accepted", "rejected")
 
 
-def _reviewer(votes: list[Vote]) -> Reviewer:
+def _reviewer(votes: list[Vote], decisions: list[Decision]) -> Reviewer:
+    """Each item counts once: as written or edited if they did that, and else by their last verdict."""
+    actions: dict[str, str] = {}
+    for decision in (d for d in decisions if d.person == votes[0].decision.person):
+        if actions.get(item := decision.lineage or decision.content) not in ("write", "edit"):
+            actions[item] = decision.action
     return Reviewer(
         name=votes[0].decision.reviewer,
-        actions=Counter({vote.decision.id: vote.decision.action for vote in votes}.values()),
+        actions=Counter(actions.values()),
         passed=_rate([v.in_favour for v in votes if _is_judgement(v) and v.decision.gate == "accepted"]),
     )
 

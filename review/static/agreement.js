@@ -2,7 +2,7 @@
 import { get } from "./api.js";
 import { bars, figure, ranked } from "./charts.js";
 import { card, h, table } from "./dom.js";
-import { count, percent } from "./format.js";
+import { SENSE_CHOICES, count, percent } from "./format.js";
 
 const share = (rate) => (rate.of ? percent(rate.count / rate.of) : "–");
 const basis = (rate) =>
@@ -13,24 +13,50 @@ const both = (rate) =>
   h("span", { title: basis(rate) }, share(rate), h("span.muted", ` of ${count(rate.of)}`));
 
 export async function agreementPage() {
-  const [rounds, choices] = await Promise.all([get("agreement"), get("choices")]);
+  const [rounds, accuracy, choices] = await Promise.all(
+    ["agreement", "accuracy", "choices"].map((path) => get(path)),
+  );
   const none = h(
     ".empty",
     h("h1", "Nothing has been reviewed yet"),
     h("a.button.primary", { href: "#/queue" }, "Start reviewing"),
   );
-  return {
-    element: rounds.length
-      ? h(
-          ".page",
-          rounds.reverse().map((each) => round(each, choices.reasons)),
-        )
-      : none,
-  };
+  const shown = [
+    accuracy.length > 0 && humanAccuracy(accuracy),
+    rounds.reverse().map((each) => round(each, choices.reasons)),
+  ];
+  return { element: rounds.length || accuracy.length ? h(".page", shown) : none };
+}
+
+function humanAccuracy(rows) {
+  const row = ({ senses, format, people, human, judge, self_graded }) => [
+    SENSE_CHOICES[senses],
+    format === "mcq" ? "Multiple choice" : "Open",
+    count(people),
+    both(human),
+    human.interval.map(percent).join("–"),
+    both(judge),
+    count(self_graded),
+  ];
+  const headings = [
+    "Given",
+    "Format",
+    "People",
+    "People were right",
+    "95% interval",
+    "The judge was right",
+    "Self-graded",
+  ];
+  const caveat =
+    "The gate passed these questions because its judge failed with one sense and succeeded with both, so the judge's figures are selected for. The people's are not.";
+  return [
+    h("h1", "Answers before seeing the key"),
+    h(".card.accuracy", table(headings, rows.map(row)), h("p.muted", caveat)),
+  ];
 }
 
 function round(
-  { number, reviewers, pairs, passed, gate_agreed, gate_right_to_reject, reasons },
+  { number, reviewers, pairs, passed, gate_agreed, gate_right_to_reject, reasons, open_disputes },
   reasonNames,
 ) {
   const person = ({ name, actions, passed }) => [
@@ -48,7 +74,12 @@ function round(
     "No item has two verdicts yet. The queue's “Reviewed by others” offers those that have one.",
   );
   return [
-    h("h1", `Round ${number}`),
+    h(
+      ".row.spread",
+      h("h1", `Round ${number}`),
+      open_disputes > 0 &&
+        h("a.button", { href: "#/queue?pool=disputed" }, `Open disputes: ${count(open_disputes)}`),
+    ),
     h(
       ".figures",
       figure(share(passed), "of what the gate passed was accepted unchanged", basis(passed)),

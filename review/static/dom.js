@@ -34,6 +34,14 @@ export function select(name, choices, value, onchange = null) {
   return h("select", { ariaLabel: name, onchange }, options);
 }
 
+// A menu that leads to another address. It keeps its value, since the reviewer may decline to leave.
+export function menu(name, choices, value, addressOf) {
+  return select(name, choices, value, ({ target }) => {
+    location.hash = addressOf(target.value);
+    target.value = value;
+  });
+}
+
 export function chip(text, kind = "") {
   return h(`span.chip.${kind}`, text);
 }
@@ -46,7 +54,7 @@ export function table(headings, rows) {
   const body = rows.map((cells) =>
     h(
       "tr",
-      cells.map((cell) => h("td", prose("span", [cell]))),
+      cells.map((cell, n) => h("td", { dataset: { label: headings[n] } }, prose("span", [cell]))),
     ),
   );
   return h(

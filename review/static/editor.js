@@ -121,6 +121,18 @@ export class Editor {
     this.untouched = JSON.stringify(this.read());
   }
 
+  // The item has been edited by another meanwhile, and this is its page now.
+  rebase({ content, item, conclusion }) {
+    this.content = content;
+    const theirs = ["“", h("bdi", item.question), "” with the answer “", h("bdi", conclusion), "”"];
+    fill(
+      this.fault,
+      "Somebody has just changed this item to ",
+      theirs,
+      ". Save again to replace their version, or cancel to keep it.",
+    );
+  }
+
   get changed() {
     return JSON.stringify(this.read()) !== this.untouched;
   }

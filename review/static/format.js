@@ -28,6 +28,8 @@ const CHECKS = {
 };
 export const checkName = (check) => CHECKS[check] ?? words(check);
 
+export const SENSE_CHOICES = { audio: "Sound only", visual: "Picture only", both: "Sound and picture" };
+
 export const GATE = {
   accepted: ["Passed the gate", "good"],
   rejected: ["Failed the gate", "bad"],
@@ -42,3 +44,6 @@ export function writtenIn(lang = "en") {
   if (lang === "en") return { dir: "auto" }; // Imported questions of any language are marked so.
   return { lang, dir: RIGHT_TO_LEFT.includes(new Intl.Locale(lang).maximize().script) ? "rtl" : "ltr" };
 }
+
+// The arrows of an order point from left to right in every language.
+export const answerDirection = (lang, isOrder) => (isOrder ? { dir: "ltr" } : writtenIn(lang));

@@ -1,17 +1,20 @@
 // One item as a reviewer reads it: question, answer, evidence, and what the gate and others said.
 import { chip, h, prose } from "./dom.js";
-import { GATE, checkName, clock, stretch, words, writtenIn } from "./format.js";
+import { familyView } from "./family.js";
+import { GATE, answerDirection, checkName, clock, percent, stretch, words, writtenIn } from "./format.js";
 
 export const LETTERS = "ABCDEFGHIJ";
 export const SENSES = { audio: "Heard", visual: "Seen" };
 const VERDICTS = { accept: "accepted", reject: "rejected", edit: "edited", write: "wrote" };
+const OLD_GATE = ["Passed the old gate only", "warn"];
+const GRADES = { correct: "right", partial: "partly right", wrong: "wrong" };
 const SIGNS = { pass: ["✓", "good"], reject: ["✕", "bad"], error: ["!", "warn"] };
 
-export function itemView(page, player) {
+// What was written with both senses, or after the stop, is left out while the player withholds that.
+export function itemView(page, player, actions) {
   const { item, mine, votes } = page;
   const own = writtenIn(item.language);
-  // The arrows of an order point from left to right.
-  const answers = item.events ? { dir: "ltr" } : own;
+  const answers = answerDirection(item.language, item.events);
   const option = (text, index) =>
     h(
       `li.${index === item.answer_index ? "right" : ""}`,
@@ -19,31 +22,65 @@ export function itemView(page, player) {
       h("span", text),
     );
   const turn = ({ question, answer }) => h("p.muted.turn", own, question, h("br"), `→ ${answer}`);
-  const outcome = item.details.outcome ?? [];
-  const playOutcome = (spans) => (player.lift(true), player.playSpans(spans));
+  const { outcome = [], prediction, unknowable, needs_times } = item.details;
+  const stopped = player.limit < Infinity && (prediction || unknowable);
+  const perceived = (spans) => spans.filter((span) => [null, span.modality].includes(player.only));
+  const rows = (spans) => evidence(perceived(spans), (some) => player.playSpans(some));
+  const withheld = player.only
+    ? "The other sense, the reasoning and the judges' words are hidden."
+    : stopped && "What follows the stop, and the judges' words on it, are hidden. Press C to see them.";
   return [
     h(".row", labels(page)),
     mine && vote({ ...mine, reviewer: "You" }, page.reasons),
-    item.details.history?.map(turn),
+    votes.map((each) => vote(each, page.reasons)),
+    notices(page, actions),
+    page.history.map(turn),
     h("p.question", own, item.question),
     item.options
       ? h("ol.options", answers, item.options.map(option))
       : h("ol.options", answers, h("li.right", h("span", page.conclusion))),
-    item.reasoning && h("p.muted.reasoning", own, item.reasoning),
-    item.details.needs_times &&
+    item.reasoning && !player.only && h("p.muted.reasoning", own, item.reasoning),
+    needs_times &&
       h("p.notice", "It has no times yet. Find the answer in the video, and press E to mark it."),
-    item.evidence.length > 0 && [
-      h("h3", "Evidence ", h("kbd", "V")),
-      evidence(item.evidence, (spans) => player.playSpans(spans)),
-    ],
-    outcome.length > 0 && [h("h3", "What followed"), evidence(outcome, playOutcome)],
+    page.family.length > 0 && familyView(page, player, actions),
+    item.evidence.length > 0 && [h("h3", "Evidence ", h("kbd", "V")), rows(item.evidence)],
+    outcome.length > 0 && !stopped && [h("h3", "What followed"), rows(outcome)],
     h("h3", "Judges"),
-    judges(page),
-    votes.length > 0 && [h("h3", "Other reviewers"), votes.map((each) => vote(each, page.reasons))],
+    withheld ? h("p.muted", withheld) : judges(page),
   ];
 }
 
-function labels({ item, revised, checking }) {
+function notices({ item, revised, checking, twin, lacks_opener, open_dispute, passed_old_gate }, actions) {
+  const advice = {
+    rejected: "edit it again, or undo",
+    error: "press G to check it again",
+    draft: "press G to check it",
+  };
+  const texts = [
+    open_dispute &&
+      `Reviewers differ in round ${open_dispute}. It is settled when they agree, or by a verdict in a later round.`,
+    lacks_opener &&
+      "It refers to an earlier turn that was rejected or has not passed, so no export holds it.",
+    twin && [
+      "It repeats ",
+      h("button.link", { onclick: () => actions.open(twin.lineage) }, h("bdi", twin.question)),
+    ],
+    passed_old_gate &&
+      item.state === "accepted" &&
+      "Only the gate of release 0.1 has passed it, which let through answers that the judge guessed. `cluereel recheck` tries it again.",
+    revised &&
+      !checking &&
+      advice[item.state] &&
+      `No export holds this item until the gate passes it: ${advice[item.state]}.`,
+    !revised &&
+      item.state === "rejected" &&
+      "Your verdict measures the gate. To get this item into an export, edit it until it passes.",
+  ];
+  return texts.map((text) => text && h("p.notice", text));
+}
+
+function labels({ item, revised, checking, passed_old_gate }) {
+  const [verdict, tone] = passed_old_gate && item.state === "accepted" ? OLD_GATE : GATE[item.state];
   return [
     chip(words(item.task), "strong"),
     item.recipe && chip(item.recipe),
@@ -53,7 +90,7 @@ function labels({ item, revised, checking }) {
     item.details.prediction && chip("Prediction"),
     revised && chip(item.origin === "reviewer" ? "Written in review" : "Edited"),
     h(".grow"),
-    checking ? chip("Checking…", "gate.busy") : chip(GATE[item.state][0], `gate.${GATE[item.state][1]}`),
+    checking ? chip("Checking…", "gate.busy") : chip(verdict, `gate.${tone}`),
   ];
 }
 
@@ -68,46 +105,41 @@ function evidence(spans, play) {
   return h(".evidence", spans.map(row));
 }
 
-function judges({ item, revised, checking }) {
+function judges({ item, checking }) {
   if (checking) return h("p.muted", "The gate is at work. You can go on; its verdict will pop up.");
-  const telling = item.checks.filter((verdict) => verdict.reason || verdict.outcome !== "pass");
+  const telling = item.checks.filter(
+    (verdict) => verdict.reason || verdict.proof.judge || verdict.outcome !== "pass",
+  );
   const quiet = item.checks
     .filter((verdict) => !telling.includes(verdict))
     .map((verdict) => checkName(verdict.check));
   const line = (outcome, name, ...text) =>
     h("li", h(`b.${SIGNS[outcome][1]}`, SIGNS[outcome][0]), h("b", name), h("span", text));
-  // The judge sees the options rotated, so its answer is given by its text.
-  const said = ({ proof }) =>
-    proof.guess ? "Could only guess. " : proof.answer ? ["Said “", h("bdi", proof.answer), "”. "] : "";
   const failedFirst = telling.sort((a, b) => (a.outcome === "pass") - (b.outcome === "pass"));
-  const advice = {
-    rejected: "edit it again, or undo",
-    error: "press G to check it again",
-    draft: "press G to check it",
-  };
   return [
-    revised &&
-      advice[item.state] &&
-      h("p.notice", `No export holds this item until the gate passes it: ${advice[item.state]}.`),
-    !revised &&
-      item.state === "rejected" &&
-      h(
-        "p.notice",
-        "Your verdict measures the gate. To get this item into an export, edit it until it passes.",
-      ),
     h(
       "ul.judges",
-      failedFirst.map((v) =>
-        line(v.outcome, checkName(v.check), v.outcome === "pass" && said(v), h("span.muted", v.reason)),
-      ),
+      failedFirst.map((v) => line(v.outcome, checkName(v.check), result(v), h("span.muted", v.reason))),
       quiet.length > 0 && line("pass", "Also passed", h("span.muted", quiet.join(", ").toLowerCase())),
     ),
     !item.checks.length && h("p.muted", "No check has run on it."),
   ];
 }
 
-function vote({ reviewer, verdict, round, reasons, note }, names) {
+// What the judge got: its odds on the key, or its answer and the grade.
+function result({ proof, value, threshold }) {
+  const quoted = ["“", h("bdi", proof.answer), "”"];
+  if (proof.odds) {
+    const ahead = proof.odds[proof.answer] > value && [", and chose ", quoted];
+    return [`Gave the key ${percent(value)} (limit ${percent(threshold)})`, ahead, ". "];
+  }
+  if (GRADES[value]) return proof.answer ? ["Said ", quoted, `: ${GRADES[value]}. `] : "Gave no answer. ";
+  // The old gate kept only its judge's last answer, and whether it called that a guess.
+  return proof.answer && [proof.guess ? "Guessed " : "Said ", quoted, ". "];
+}
+
+function vote({ reviewer, verdict, round, reasons, note, on_earlier_version }, names) {
   const why = reasons.map((reason) => (names[reason] ?? reason).toLowerCase()).join(", ");
-  const text = `${reviewer} ${VERDICTS[verdict]} this version in round ${round}${why && `: ${why}`}.`;
+  const text = `${reviewer} ${VERDICTS[verdict]} ${on_earlier_version ? "an earlier" : "this"} version in round ${round}${why && `: ${why}`}.`;
   return h(`p.vote.${verdict === "reject" ? "bad" : "good"}`, text, note && ` “${note}”`);
 }

@@ -6,6 +6,7 @@ const HELP = {
     ["A", "Accept"],
     ["1–4", "Reject for that reason"],
     ["R", "Reject with several reasons or a note"],
+    ["Y X", "Accept, reject the rest of the family"],
     ["E", "Edit text or times"],
     ["N", "Write a new item at the playhead"],
     ["U", "Undo your last decision"],
@@ -15,6 +16,7 @@ const HELP = {
   Watch: [
     ["Space K", "Play or pause"],
     ["V", "Play the evidence"],
+    ["W", "Play each cue of the family"],
     ["J L", "Back or on 3 seconds"],
     [", .", "Back or on a tenth"],
     ["S", "Sound only"],

@@ -9,6 +9,7 @@ const PAGES = {
   videos: async (values) => (await import("./videos.js")).videosPage(values),
   video: async (values) => (await import("./videos.js")).videoPage(values),
   queue: async (values) => (await import("./queue.js")).queuePage(values),
+  answer: async (values) => (await import("./answer.js")).answerPage(values),
   agreement: async (values) => (await import("./agreement.js")).agreementPage(values),
 };
 let showing = {};

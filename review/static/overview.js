@@ -21,20 +21,31 @@ function overview(seen) {
     (_, bin) => (funnel.accepted_by_span[bin] ?? 0) + (streaming.accepted_by_span[bin] ?? 0),
   );
   const where = `${seen.workspace} · read at ${new Date(seen.read_at).toLocaleTimeString()}`;
+  const passed = ({ old_gate }) =>
+    `passed the gate${old_gate ? `, ${count(old_gate)} only the old one` : ""}`;
+  const unsettled = [
+    seen.unconfirmed_usd && `up to ${dollars(seen.unconfirmed_usd)} more for those that never returned`,
+    seen.batch_reserved_usd && `up to ${dollars(seen.batch_reserved_usd)} more for unfinished Batch jobs`,
+  ].filter(Boolean);
   const start = h("a.button.primary", { href: "#/queue" }, "Start reviewing");
   return [
     h(".row.spread", h("", h("h1", "Overview"), h("p.muted", where)), start),
     h(
       ".figures",
       figure(count(states.done ?? 0), "videos done", `of ${count(sum(states))}`),
-      figure(count(funnel.accepted), "questions", "passed the gate"),
-      figure(count(streaming.accepted), "streaming questions", "passed the gate"),
-      figure(dollars(seen.cost_usd), "spent", `${count(seen.requests)} model requests`),
+      seen.imported > 0 && figure(count(seen.imported), "imported label sets"),
+      figure(count(funnel.accepted), "questions", passed(funnel)),
+      figure(count(streaming.accepted), "streaming questions", passed(streaming)),
+      figure(
+        dollars(seen.cost_usd),
+        "spent",
+        [`${count(seen.requests)} model requests`, ...unsettled].join("; "),
+      ),
       figure(accepted ? dollars((1000 * seen.cost_usd) / accepted) : "–", "per 1,000 questions"),
     ),
     h(
       ".charts",
-      card("Video funnel", bars(videoRows(states, seen.rejection_reasons))),
+      card("Video funnel", bars(videoRows(states, seen.causes))),
       card("Question funnel", bars(funnelRows(funnel))),
       card("Task mix", bars(ranked(funnel.accepted_by_task))),
       card("Video durations", histogram(seen.durations, edges, "visual")),
@@ -62,12 +73,17 @@ function optional(label, value, kind) {
   return value ? [[label, value, kind]] : [];
 }
 
-function videoRows(states, rejections) {
+// As in `status`, a rejected video counts under each of its reasons.
+function videoRows(states, causes) {
+  const stopped = (state, kind) => [
+    ...optional(`− ${words(state)}`, states[state], kind),
+    ...ranked(causes[state], `${kind}.part`, (cause) => `\u2003${words(cause)}`),
+  ];
   return [
     ["Found", sum(states)],
-    ...losses(rejections, words),
-    ...optional("− Failed", states.failed, "warn"),
-    ...optional("− Pending", states.pending, "warn"),
+    ...stopped("rejected", "bad"),
+    ...stopped("failed", "warn"),
+    ...stopped("pending", "warn"),
     ["Done", states.done ?? 0, "good"],
   ];
 }

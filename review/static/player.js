@@ -5,6 +5,10 @@ import { clock } from "./format.js";
 
 const SPEEDS = [1, 1.5, 2];
 const STEP_S = 3;
+// The frame that begins at a stop may be the next shot's first, so the picture rests this much earlier.
+const REST_BEFORE_S = 0.02;
+// A video runs on for a few frames after it is told to pause.
+const BRAKING_S = 0.12;
 
 export class Player {
   only = null; // "audio" or "visual".
@@ -16,9 +20,10 @@ export class Player {
   #parkedAt = 0;
   #playOnceLoaded = false;
   #frame = 0;
+  #onchange;
 
-  constructor(onchange) {
-    this.onchange = onchange;
+  constructor(onchange = () => {}) {
+    this.#onchange = onchange;
     this.keys = {
       " ": () => this.toggle(),
       k: () => this.toggle(),
@@ -33,7 +38,7 @@ export class Player {
     };
     this.video = h("video", { playsInline: true, preload: "auto", onclick: this.keys.k });
     this.video.onloadedmetadata = () => {
-      this.video.currentTime = this.#parkedAt;
+      this.#place(this.#parkedAt);
       if (this.#playOnceLoaded) this.#play();
     };
     this.video.onended = () => this.playSpans(this.#spans.slice(1));
@@ -60,7 +65,14 @@ export class Player {
   }
 
   get time() {
-    return this.#ready ? this.video.currentTime : this.#parkedAt;
+    if (!this.#ready) return this.#parkedAt;
+    const now = this.video.currentTime;
+    return this.#edges.find((at) => Math.abs(at - REST_BEFORE_S - now) < 0.002) ?? now;
+  }
+
+  // Nothing of what follows these may show while the player is at them.
+  get #edges() {
+    return this.episode ? [...this.#stops, this.episode.end_s] : this.#stops;
   }
 
   // Nothing later than this may be seen or heard.
@@ -76,16 +88,17 @@ export class Player {
     return this.#ready && Number.isFinite(this.video.duration) ? this.video.duration : this.toldDuration;
   }
 
-  async load({ id, duration_s }) {
+  // With a `sense`, the server sends only that track.
+  async load({ id, duration_s }, sense = null) {
     this.close();
     Object.assign(this, { id, toldDuration: duration_s || 0 });
     this.#parkedAt = 0;
     const slow = setTimeout(() => this.id === id && this.#say("Preparing the video for the browser…"), 400);
-    const found = await get(videoPath(id, "playback")).catch((error) => ({ note: error.message }));
+    const found = await get(videoPath(id, "playback"), { sense }).catch((error) => ({ note: error.message }));
     clearTimeout(slow);
     if (this.id !== id) return;
     this.#say(found.note);
-    if (found.available) this.video.src = `media/${encodeURIComponent(id)}`;
+    if (found.available) this.video.src = `media/${encodeURIComponent(id)}${sense ? `?sense=${sense}` : ""}`;
   }
 
   close() {
@@ -94,6 +107,13 @@ export class Player {
     this.#say("");
     this.video.removeAttribute("src");
     this.video.load();
+  }
+
+  // For a player whose senses are not the viewer's to change.
+  fixSenses(only) {
+    this.only = only;
+    this.buttons.audio.hidden = this.buttons.visual.hidden = true;
+    for (const key of "sp") delete this.keys[key];
   }
 
   stopAt(stops, episode = null) {
@@ -139,8 +159,13 @@ export class Player {
     const spanEnd = span && (span.end_s > span.start_s ? span.end_s : span.end_s + STEP_S);
     this.#pauseAt = Math.min(stop ?? this.#end, spanEnd ?? Infinity);
     this.#parkedAt = time;
-    if (this.#ready && this.video.currentTime !== time) this.video.currentTime = time;
+    if (this.#ready) this.#place(time);
     this.#tick();
+  }
+
+  #place(time) {
+    const at = this.#edges.includes(time) ? Math.max(0, time - REST_BEFORE_S) : time;
+    if (Math.abs(this.video.currentTime - at) > 0.001) this.video.currentTime = at;
   }
 
   #play() {
@@ -152,10 +177,11 @@ export class Player {
   #tick() {
     cancelAnimationFrame(this.#frame);
     if (this.time > this.#end + 0.001 && this.video.paused) return this.#moveTo(this.#end);
-    if (!this.video.paused && this.time >= this.#pauseAt) return this.#arrive();
+    const early = this.#edges.includes(this.#pauseAt) ? BRAKING_S * Math.max(1, this.video.playbackRate) : 0;
+    if (!this.video.paused && this.time >= this.#pauseAt - early) return this.#arrive();
     if (!this.video.paused) this.#frame = requestAnimationFrame(() => this.#tick());
     this.#draw();
-    this.onchange();
+    this.#onchange();
   }
 
   #arrive() {

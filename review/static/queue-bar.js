@@ -1,6 +1,6 @@
 // Above the queue: which items it offers, and how far the reviewer has got.
 import { query } from "./api.js";
-import { chip, fill, h, prose, select } from "./dom.js";
+import { chip, fill, h, menu, prose } from "./dom.js";
 import { count, words } from "./format.js";
 import { videoLink } from "./videos.js";
 
@@ -17,7 +17,7 @@ const KINDS = [
   ["questions", "Whole video"],
   ["streaming", "Streaming"],
 ];
-const SPLITS = [
+export const SPLITS = [
   ["", "Both splits"],
   ["test", "Test"],
   ["train", "Train"],
@@ -28,12 +28,7 @@ export class QueueBar {
   constructor(filters, tasks) {
     const link = (changes) => `#/queue?${query({ ...filters, ...changes })}`;
     const filter = (name, choices) =>
-      select(
-        words(name),
-        choices,
-        filters[name] ?? "",
-        (event) => (location.hash = link({ [name]: event.target.value })),
-      );
+      menu(words(name), choices, filters[name] ?? "", (value) => link({ [name]: value }));
     this.place = h(".row.place");
     this.tally = h("span.tally");
     this.element = h(

@@ -6,23 +6,38 @@ import { GATE } from "./format.js";
 import { itemView } from "./item.js";
 import { QueueBar } from "./queue-bar.js";
 import { askReasons } from "./reject.js";
-import { chooseReviewer, identity } from "./reviewer.js";
+import { identity, isIdentified } from "./reviewer.js";
 import { Viewer } from "./viewer.js";
 
 export async function queuePage({ pool, kind, split, task, video, of, item, write_at }) {
-  if (!identity.reviewer && !(await chooseReviewer()))
+  // A link to one item is for looking at it, which needs no name.
+  if (!item && !(await isIdentified()))
     throw new Error("Decisions are kept by name. Give yours, at the top right.");
-  const queue = new Queue({ pool, kind, split, task, video }, await get("choices"));
+  const choices = await get("choices");
+  const queue = new Queue({ pool: pool ?? choices.first_pool, kind, split, task, video }, choices);
   await (of && item ? queue.open(of, item).catch(() => queue.advance()) : queue.advance());
   if (video && write_at) await queue.writeAt(video, Number(write_at) || 0);
   return queue;
 }
 
+const NO_QUESTIONS =
+  "The workspace has no questions. `cluereel run` makes them, and for imported labels `cluereel stream`.";
 const LEAD_IN_S = 3;
+// Nobody reads an item this quickly, so a verdict that comes sooner is a key pressed twice.
+const READING_MS = 350;
 
 // Where the model must wait, the reviewer too starts before the question is asked.
 function startOf({ evidence, query_s }) {
   return Math.min(evidence[0]?.start_s ?? 0, (query_s ?? Infinity) - LEAD_IN_S);
+}
+
+// The item's page once the gate is done with it, or null if the item is gone.
+async function checked(fetchPage) {
+  for (let pause_ms = 200; ; pause_ms = Math.min(1.5 * pause_ms, 2000)) {
+    await new Promise((resolve) => setTimeout(resolve, pause_ms));
+    const page = await fetchPage().catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+    if (!page?.checking) return page;
+  }
 }
 
 class Queue {
@@ -31,15 +46,19 @@ class Queue {
   #behind = [];
   #busy = false;
   #showing = false;
+  #unread = false;
+  #followed = new Set();
 
   constructor(filters, choices) {
     Object.assign(this, {
       filters,
       tasks: choices.tasks,
+      isEmpty: !choices.tasks_held.length && choices.first_pool === "passed",
       viewer: new Viewer(),
       body: h(".body"),
       actions: h(".actions"),
     });
+    this.viewer.onlimit = () => this.page.item && !this.editor && this.#drawItem();
     this.bar = new QueueBar(filters, choices.tasks_held);
     this.element = h(
       ".review-layout",
@@ -64,23 +83,31 @@ class Queue {
   }
 
   keys() {
-    const { item, reasons = {} } = this.page;
+    const { item, reasons = {}, family = [] } = this.page;
     if (this.editor) return { ...this.viewer.player.keys, ...this.editor.keys };
-    const always = { u: this.#alone(() => this.undo()), arrowleft: this.#alone(() => this.back()) };
+    const always = { u: this.#named(() => this.undo()), arrowleft: this.#alone(() => this.back()) };
     if (!item) return always;
     const rejections = Object.keys(reasons).map((reason, n) => [
       n + 1,
-      this.#alone(() => this.judge("reject", { reasons: [reason] })),
+      this.#verdict(() => this.judge([this.page], "reject", { reasons: [reason] })),
     ]);
+    const undecided = family.filter((member) => !member.mine);
+    const rejectWithReasons = (targets) =>
+      askReasons(reasons).then((why) => why && this.judge(targets, "reject", why));
     return {
       ...this.viewer.player.keys,
       ...always,
       ...Object.fromEntries(rejections),
-      a: this.#alone(() => this.judge("accept")),
-      r: this.#alone(() => askReasons(reasons).then((why) => why && this.judge("reject", why))),
-      e: this.#alone(() => this.edit(this.page)),
-      n: this.#alone(() => this.edit(blankPage(this.viewer, item, this.tasks))),
-      g: () => this.check({ video_id: item.video_id, ...this.page }),
+      a: this.#verdict(() => this.judge([this.page], "accept")),
+      r: this.#verdict(() => rejectWithReasons([this.page])),
+      ...(family.length > 0 && {
+        y: this.#verdict(() => this.judge(undecided, "accept")),
+        x: this.#verdict(() => rejectWithReasons(undecided)),
+        w: () => this.viewer.player.playSpans(family.flatMap((member) => member.moment)),
+      }),
+      e: this.#named(() => this.edit(this.page)),
+      n: this.#named(() => this.edit(blankPage(this.viewer, item, this.tasks))),
+      g: this.#named(() => this.checkAgain()),
       v: () => this.viewer.player.playSpans(item.evidence),
       arrowright: this.#alone(() => this.advance()),
     };
@@ -97,6 +124,14 @@ class Queue {
         this.element.ariaBusy = this.#busy = false;
       }
     };
+  }
+
+  #named(work) {
+    return this.#alone(async () => (await isIdentified()) && work());
+  }
+
+  #verdict(work) {
+    return () => this.#unread || this.#named(work)();
   }
 
   async advance() {
@@ -122,21 +157,29 @@ class Queue {
     await this.#show(await this.#fetch(videoId, lineage));
   }
 
-  async judge(action, why = {}) {
-    const { item, content, lineage } = this.page;
+  // `targets` are the item on show, or members of its family.
+  async judge(targets, action, why = {}) {
+    const { item, lineage } = this.page;
     try {
-      await post("judge", { ...identity, video_id: item.video_id, content, action, ...why });
+      for (const { content } of targets)
+        await post("judge", { ...identity, video_id: item.video_id, content, action, ...why });
     } catch (error) {
       if (error.status === 409) await this.open(item.video_id, lineage).catch(() => this.advance());
       throw error;
     }
     await this.advance();
+    this.actions.ariaBusy = this.#unread = true;
+    setTimeout(() => (this.actions.ariaBusy = this.#unread = false), READING_MS);
   }
 
   async undo() {
     const undone = await post("undo", identity);
-    toast(`Undone: ${undone.action}.`);
-    if (undone.action !== "write") return this.open(undone.video_id, undone.lineage);
+    if (undone.action !== "write") {
+      await this.open(undone.video_id, undone.lineage);
+      const standing = this.page.mine ? ` Your earlier “${this.page.mine.verdict}” stands.` : "";
+      return toast(`Undone: ${undone.action}.${standing}`);
+    }
+    toast("Undone: write.");
     const gone = ([, lineage]) => lineage === undone.lineage;
     if (this.page.lineage === undone.lineage) this.page = { item: null };
     this.#behind = this.#behind.filter((place) => !gone(place));
@@ -161,30 +204,39 @@ class Queue {
   }
 
   async save() {
-    const saved = await post("revise", {
-      ...identity,
-      video_id: this.viewer.video.id,
-      ...this.editor.read(),
-    }).catch((error) => {
-      this.editor.fault.textContent = error.message;
-    });
-    if (!saved) return;
-    await this.open(saved.video_id, saved.lineage);
-    this.check(saved);
+    const { editor } = this;
+    const video_id = this.viewer.video.id;
+    try {
+      const saved = await post("revise", { ...identity, video_id, ...editor.read() });
+      await this.open(video_id, saved.lineage);
+    } catch (error) {
+      editor.fault.textContent = error.message;
+      // Somebody else was quicker. What was typed stays, and can now be saved over their version.
+      const theirs =
+        error.status === 409 && (await this.#fetch(video_id, this.page.lineage).catch(() => null));
+      if (theirs) editor.rebase((this.page = theirs));
+    }
+  }
+
+  async checkAgain() {
+    const { item, content, lineage } = this.page;
+    await post("gate", { ...identity, video_id: item.video_id, content });
+    this.#draw(await this.#fetch(item.video_id, lineage));
   }
 
   // The reviewer may move on meanwhile, so the verdict comes with a way back.
-  async check({ video_id, lineage, content }) {
-    const here = () => this.#showing && !this.editor && this.page.content === content;
-    const asking = post("gate", { ...identity, video_id, content });
-    if (here() && this.page.revised && !this.page.checking) this.#draw({ ...this.page, checking: true });
-    const verdict = await asking.catch((error) => (error.status === 409 ? null : Promise.reject(error)));
-    if (!verdict) return;
-    const renewed = here() && (await this.#fetch(video_id, lineage));
-    if (renewed && here()) return this.#draw(renewed);
-    const href = `#/queue?${query({ ...this.filters, of: video_id, item: lineage })}`;
-    const text = [`Your version: ${GATE[verdict.state][0].toLowerCase()}. `, h("a", { href }, "Show it")];
-    toast(text, verdict.state === "accepted" ? "good" : "bad");
+  async #follow({ item, lineage, content }) {
+    if (this.#followed.has(content)) return;
+    this.#followed.add(content);
+    const page = await checked(() => this.#fetch(item.video_id, lineage)).finally(() =>
+      this.#followed.delete(content),
+    );
+    if (!page) return;
+    if (this.#showing && !this.editor && this.page.lineage === lineage) return this.#draw(page);
+    if (page.content !== content || page.mine?.verdict !== "write") return;
+    const href = `#/queue?${query({ ...this.filters, of: item.video_id, item: lineage })}`;
+    const text = [`Your version: ${GATE[page.item.state][0].toLowerCase()}. `, h("a", { href }, "Show it")];
+    toast(text, page.item.state === "accepted" ? "good" : "bad");
   }
 
   #fetch(videoId, lineage) {
@@ -199,6 +251,7 @@ class Queue {
     const { item } = page;
     if (item) await this.#watch(item.video_id);
     this.editor = null;
+    this.page = page;
     this.viewer.player.video.pause();
     const stops = [item?.query_s, item?.response_s].filter((at) => typeof at === "number");
     this.viewer.player.stopAt(stops, item?.episode);
@@ -224,7 +277,7 @@ class Queue {
       const done = h(
         ".empty",
         h("h1", "Nothing left here"),
-        h("p.muted", "Choose other items above, or see how the round went."),
+        h("p.muted", this.isEmpty ? NO_QUESTIONS : "Choose other items above, or see how the round went."),
       );
       return this.#fill(
         "finished",
@@ -233,6 +286,7 @@ class Queue {
       );
     }
     this.viewer.mark(item);
+    if (page.checking) this.#follow(page);
     const rejections = Object.values(reasons).map((label, n) => act(label, n + 1, n + 1, "reject"));
     const others = [
       ["Reject with a note", "R", "r"],
@@ -242,13 +296,27 @@ class Queue {
       ["Back", "←", "arrowleft"],
       ["Skip", "→", "arrowright"],
     ];
-    this.#fill("judging", itemView(page, this.viewer.player), [
+    this.#fill("judging", this.#itemView(), [
       h(".row.verdicts", act("Accept", "A", "a", "accept"), rejections),
       h(
         ".row.spread",
         others.map((other) => act(...other, "quiet")),
       ),
     ]);
+  }
+
+  #drawItem() {
+    fill(this.body, this.#itemView());
+  }
+
+  #itemView() {
+    const press = (key) => () => this.keys()[key]?.();
+    return itemView(this.page, this.viewer.player, {
+      open: (lineage) => this.#alone(() => this.open(this.page.item.video_id, lineage))(),
+      playFamily: press("w"),
+      acceptFamily: press("y"),
+      rejectFamily: press("x"),
+    });
   }
 
   #fill(mode, body, actions) {

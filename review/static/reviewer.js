@@ -9,6 +9,11 @@ export function showReviewer() {
   document.querySelector("#reviewer").textContent = label;
 }
 
+// Looking needs no name, and deciding does.
+export async function isIdentified() {
+  return Boolean(identity.reviewer) || chooseReviewer();
+}
+
 export async function chooseReviewer() {
   const name = {
     name: "reviewer",
@@ -25,7 +30,12 @@ export async function chooseReviewer() {
   ];
   const given = await ask("Who is reviewing?", fields, "Start");
   if (!given) return false;
-  Object.assign(identity, { reviewer: given.get("reviewer").trim(), round: Number(given.get("round")) });
+  // Invisible characters come along when a name is pasted. Some scripts need the two joiners.
+  const reviewer = given
+    .get("reviewer")
+    .replace(/[^\P{C}\u200c\u200d]/gu, "")
+    .trim();
+  Object.assign(identity, { reviewer, round: Number(given.get("round")) });
   localStorage.setItem(STORED, JSON.stringify(identity));
   showReviewer();
   return true;

@@ -1,6 +1,6 @@
 // The list of videos, and the page of one.
 import { get, query, videoPath } from "./api.js";
-import { card, chip, h, prose, select, table } from "./dom.js";
+import { card, chip, fill, h, menu, prose, table } from "./dom.js";
 import { GATE, clock, count, words, writtenIn } from "./format.js";
 import { Viewer } from "./viewer.js";
 
@@ -9,13 +9,52 @@ const stateChip = (video) => chip(words(video.state), STATES[video.state]);
 const queueLink = (values) => `#/queue?${query(values)}`;
 export const videoLink = (id) => `#/video?${query({ id })}`;
 
+const TYPING_MS = 200;
+
 export async function videosPage({ state = "", search = "", page = 0 }) {
-  const list = await get("videos", { state, search, page });
   const link = (changes) => `#/videos?${query({ state, search, ...changes })}`;
-  const go = (name) => (event) => (location.hash = link({ [name]: event.target.value }));
+  const [heading, results] = [h("h1"), h(".results")];
+  let [latest, typing] = [0, 0];
+
+  // A large workspace is listed as it was last read, and then as it is.
+  async function list(wait = false) {
+    const asked = ++latest;
+    const found = await get("videos", { state, search, page, wait });
+    if (asked !== latest) return;
+    fill(heading, `Videos: ${count(found.total)}`);
+    const turn = (label, to) =>
+      to >= 0 && to < found.pages && h("a.button", { href: link({ page: to }) }, label);
+    const shown = JSON.stringify([found.videos, found.pages, search]);
+    // Drawing the same again would take a link from under the pointer.
+    if (shown !== results.shown)
+      fill(
+        results,
+        state === "rejected" ? h(".gallery", found.videos.map(rejectedCard)) : videoTable(found.videos),
+        h(".row.end", turn("Previous", Number(page) - 1), turn("Next", Number(page) + 1)),
+      );
+    results.shown = shown;
+    if (found.stale) list(true);
+  }
+
+  const oninput = ({ target }) => {
+    [search, page] = [target.value, 0];
+    history.replaceState(null, "", link());
+    clearTimeout(typing);
+    typing = setTimeout(list, TYPING_MS);
+  };
+  const finder = h("input", {
+    type: "search",
+    value: search,
+    placeholder: "Title, file, id or reason",
+    oninput,
+  });
   const states = [["", "Every state"], ...Object.keys(STATES).map((name) => [name, words(name)])];
-  const turn = (label, to) =>
-    to >= 0 && to < list.pages && h("a.button", { href: link({ page: to }) }, label);
+  const filter = menu("State", states, state, (value) => link({ state: value }));
+  await list();
+  return { element: h(".page", h(".row.spread", heading, h(".row", finder, filter)), results) };
+}
+
+function videoTable(videos) {
   const row = (video) => [
     h("a", { href: videoLink(video.id) }, video.title),
     stateChip(video),
@@ -24,25 +63,10 @@ export async function videosPage({ state = "", search = "", page = 0 }) {
     video.state === "done" && count(video.questions),
     video.rejections.map((verdict) => words(verdict.check)).join(", ") || video.message,
   ];
-  const finder = {
-    type: "search",
-    value: search,
-    placeholder: "Title, id or reason",
-    onchange: go("search"),
-  };
-  const element = h(
-    ".page",
-    h(
-      ".row.spread",
-      h("h1", `Videos: ${count(list.total)}`),
-      h(".row", h("input", finder), select("State", states, state, go("state"))),
-    ),
-    state === "rejected"
-      ? h(".gallery", list.videos.map(rejectedCard))
-      : h(".card", table(["Title", "State", "Split", "Length", "Questions", "Reason"], list.videos.map(row))),
-    h(".row.end", turn("Previous", Number(page) - 1), turn("Next", Number(page) + 1)),
+  return h(
+    ".card.video-list",
+    table(["Title", "State", "Split", "Length", "Questions", "Reason"], videos.map(row)),
   );
-  return { element };
 }
 
 export function rejectedCard(video) {
@@ -69,6 +93,7 @@ function reasons(video) {
 }
 
 export async function videoPage({ id = "" }) {
+  if (!id) return videosPage({});
   const video = await get(videoPath(id));
   const viewer = new Viewer();
   viewer.show(video);
@@ -104,8 +129,7 @@ export async function videoPage({ id = "" }) {
     h("button", { onclick: write }, "New item", h("kbd", "N")),
     h("a.button.primary", { href: queueLink({ video: id }) }, "Review this video"),
   ];
-  const side = h(
-    ".side",
+  const told = [
     (video.rejections.length > 0 || video.message) &&
       card("Why it stopped", proof(video), reasons(video), video.message),
     (video.summary || video.notes.length > 0) &&
@@ -116,7 +140,11 @@ export async function videoPage({ id = "" }) {
       ),
     video.entities.length > 0 && card("Entities", h("ul.entities", video.entities.map(entity))),
     video.items.length > 0 && card(`Questions: ${video.items.length}`, h("ul", video.items.map(question))),
-  );
+  ];
+  // All of this was written with both senses.
+  const side = h(".side", told);
+  viewer.onlimit = () =>
+    fill(side, viewer.player.only ? h("p.muted", "The summary, entities and questions are hidden.") : told);
   const bar = h(
     ".bar",
     prose("h1", video.title),

@@ -7,7 +7,10 @@ const LANES = { speech: "Speech", sound: "Sounds", shot: "Shots" };
 
 export class Viewer {
   oncite = null; // Set while editing: a line of the script can then be added as evidence.
+  onlimit = null; // Told when the senses or the stop change what may be shown.
   #rows = [];
+  #marked = {};
+  #limits = "";
   #drawn = "";
   #length = 1;
 
@@ -33,12 +36,40 @@ export class Viewer {
     this.video = video;
     this.player.load(video);
     this.#length = video.events.reduce((most, event) => Math.max(most, event.end_s), video.duration_s || 1);
-    this.#rows = video.events.map((event) => ({
-      event,
-      block: this.#block(event, event.lane),
-      row: this.#row(event),
-    }));
-    const blocks = (lane) => this.#rows.filter(({ event }) => event.lane === lane).map(({ block }) => block);
+    this.#limits = "";
+    this.#marked = {};
+    this.player.stopAt([]);
+  }
+
+  mark({ evidence = [], query_s = null, response_s = null }) {
+    this.#marked = { evidence, query_s, response_s };
+    const flag = (label, at) =>
+      at !== null && h(".flag", { title: `${label} at ${clock(at, 1)}`, style: { left: this.#at(at) } });
+    const spans = evidence
+      .filter((proof) => this.#perceives(proof))
+      .map((proof) => this.#block(proof, proof.modality));
+    fill(this.marks, spans, flag("Asked", query_s), flag("Answer due", response_s));
+    const cited = new Set(evidence.map((proof) => proof.text));
+    for (const { event, row } of this.#rows) row.classList.toggle("cited", cited.has(event.text));
+  }
+
+  #perceives({ modality }) {
+    return [null, modality].includes(this.player.only);
+  }
+
+  // Like the judge's view, it holds nothing of the other sense, nor of an event that is not over at the stop.
+  #drawEvents() {
+    const { limit, only, episode } = this.player;
+    const inside = (event) => !episode || (event.end_s > episode.start_s && event.start_s < episode.end_s);
+    const events = this.video.events.filter((e) => e.end_s <= limit && inside(e) && this.#perceives(e));
+    // Names describe looks, so a listener gets numbers.
+    const voices = [
+      ...new Set(events.map((event) => event.speaker).filter((name) => name && name !== "Unknown")),
+    ];
+    const named = (name) => (only && voices.includes(name) ? `Speaker ${voices.indexOf(name) + 1}` : name);
+    this.#rows = events.map((event) => ({ event, row: this.#row(event, named(event.speaker)) }));
+    const blocks = (lane) =>
+      events.filter((event) => event.lane === lane).map((event) => this.#block(event, lane));
     fill(
       this.lanes,
       Object.keys(LANES).map((lane) => h(".lane", blocks(lane))),
@@ -47,18 +78,8 @@ export class Viewer {
       this.script,
       this.#rows.map(({ row }) => row),
     );
-    this.#drawn = "";
-    this.mark({});
-    this.player.stopAt([]);
-  }
-
-  mark({ evidence = [], query_s = null, response_s = null }) {
-    const flag = (label, at) =>
-      at !== null && h(".flag", { title: `${label} at ${clock(at, 1)}`, style: { left: this.#at(at) } });
-    const spans = evidence.map((proof) => this.#block(proof, proof.modality));
-    fill(this.marks, spans, flag("Asked", query_s), flag("Answer due", response_s));
-    const cited = new Set(evidence.map((proof) => proof.text));
-    for (const { event, row } of this.#rows) row.classList.toggle("cited", cited.has(event.text));
+    this.#drawn = null;
+    this.mark(this.#marked);
   }
 
   // What the timeline spans.
@@ -83,13 +104,13 @@ export class Viewer {
     return h(`i.${kind}`, { style: this.#place(span), title: `${stretch(span)} ${span.text}` });
   }
 
-  #row(event) {
+  #row(event, speaker) {
     const cite = (click) => (click.stopPropagation(), this.oncite?.(event));
     return h(
       `li.${event.lane}`,
       { onclick: () => this.player.playSpans([event]) },
       h("time", clock(event.start_s)),
-      prose("span", event.speaker && [h("bdi", h("b", event.speaker)), ": "], event.text),
+      prose("span", speaker && [h("bdi", h("b", speaker)), ": "], event.text),
       h("button.cite", { onclick: cite }, "Cite"),
     );
   }
@@ -106,26 +127,24 @@ export class Viewer {
     const { time, limit, only, episode } = this.player;
     this.playhead.style.left = this.#at(time);
     this.unseen.style.left = this.#at(limit);
-    // Like the judge's view, it holds nothing of an event that is not over at the stop.
-    const outside = (event) => episode && (event.end_s <= episode.start_s || event.start_s >= episode.end_s);
-    const withheld = (event) =>
-      event.end_s > limit || outside(event) || (only !== null && event.modality !== only);
+    const limits = JSON.stringify([limit, only, episode]);
+    if (this.video && limits !== this.#limits) {
+      this.#limits = limits;
+      this.#drawEvents();
+      this.onlimit?.();
+    }
     const now = this.#rows.filter(
       ({ event }) => event.start_s <= time && time < Math.max(event.end_s, event.start_s + 1),
     );
-    const drawn = JSON.stringify([limit, only, episode, now.map(({ event }) => event.id)]);
+    const drawn = now.map(({ event }) => event.id).join();
     if (drawn === this.#drawn) return;
     this.#drawn = drawn;
-    for (const entry of this.#rows) {
-      entry.row.hidden = entry.block.hidden = withheld(entry.event);
-      if (!entry.block.hidden) Object.assign(entry.block.style, this.#place(entry.event));
-      entry.row.classList.toggle("now", now.includes(entry));
-    }
+    for (const entry of this.#rows) entry.row.classList.toggle("now", now.includes(entry));
     this.#scrollToNow("smooth");
   }
 
   #scrollToNow(behavior) {
-    const latest = this.#rows.findLast(({ event, row }) => !row.hidden && event.start_s <= this.player.time);
+    const latest = this.#rows.findLast(({ event }) => event.start_s <= this.player.time);
     this.script.scrollTo({ top: (latest?.row.offsetTop ?? 0) - this.script.clientHeight / 4, behavior });
   }
 }

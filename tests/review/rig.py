@@ -49,12 +49,21 @@ class App:
         saved = self.post("revise", status, video_id=video_id, **form)
         if status != 200:
             return saved["detail"]
+        return self.checked(video_id, saved["lineage"])
+
+    def checked(self, video_id, lineage):
+        """The item's page once no check of it is under way."""
         for _ in range(1200):
-            page = self.get(f"videos/{video_id}/items/{saved['lineage']}", reviewer="first")
-            if page["item"]["state"] != "draft":
+            page = self.get(f"videos/{video_id}/items/{lineage}", reviewer="first")
+            if not page["checking"]:
                 return page
             threading.Event().wait(0.05)
         raise AssertionError("The gate gave no verdict.")
+
+    def check_again(self, page):
+        """Gives the item's new state."""
+        self.post("gate", video_id=(video_id := page["item"]["video_id"]), content=page["content"])
+        return self.checked(video_id, page["lineage"])["item"]["state"]
 
     def edit(self, page, **changes):
         item = page["item"]
@@ -103,6 +112,17 @@ def chromium():
         pytest.skip("needs Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+@contextmanager
+def firefox():
+    """The system's own, which Playwright drives through WebDriver BiDi."""
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("needs Firefox")
+    with sync_playwright() as playwright:
+        yield playwright.firefox.launch(channel="moz-firefox", executable_path=program)
 
 
 def exported(workspace, overrides=None):

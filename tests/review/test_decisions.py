@@ -158,6 +158,18 @@ def test_pass_rate_agreement_and_the_gates_record(workspace, serve):
     assert asked(wrongly_failed) not in exported(workspace)[0]
 
 
+def test_a_name_may_hold_a_joiner(serve):
+    app = serve()
+    assert app.judge(app.next(), reviewer="علی\u200cرضا")["action"] == "accept"
+
+
+def test_a_video_that_a_rerun_rejected_has_no_questions(workspace, serve):
+    page = (app := serve()).next()
+    add_video(workspace, "bakery", workspace.questions("bakery").items, state="rejected")
+    assert app.get("videos/bakery")["items"] == [] and app.next(video="bakery")["item"] is None
+    app.judge(page, status=409)
+
+
 def test_two_apps_on_one_workspace_lose_nothing(serve):
     apps = serve(), serve()
     pages = walk(apps[0])
@@ -174,7 +186,8 @@ def test_two_apps_on_one_workspace_lose_nothing(serve):
         ({"action": "reject", "reasons": ["timing"]}, 422, "accuracy, modalities, uniqueness"),
         ({"reasons": ["accuracy"]}, 422, "Only a rejection"),
         ({"action": "gate"}, 422, "action"),
-        ({"reviewer": "  "}, 422, "reviewer"),
+        ({"reviewer": "  "}, 422, "The reviewer's name is empty."),
+        ({"reviewer": "\u200c"}, 422, "reviewer"),
         ({"reviewer": "a\x1b[2J"}, 422, "reviewer"),
         ({"round": 0}, 422, "round"),
         ({"video_id": "../workspace"}, 404, "no such video"),

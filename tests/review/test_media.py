@@ -50,6 +50,30 @@ def test_another_format_is_converted_once(workspace, serve, old_format, monkeypa
     assert serve().http.get("/media/old").content == data
 
 
+def test_a_copy_that_was_deleted_is_made_again(workspace, serve, old_format):
+    add_video(workspace, "old", file=old_format)
+    data = (app := serve()).http.get("/media/old").content
+    workspace.remove("videos/old/playable.mp4")
+    assert app.http.get("/media/old").content == data
+
+
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.webm"])
+def test_one_sense_is_served_without_the_others_track(workspace, serve, tmp_path, name):
+    run_ffmpeg(
+        "-i",
+        make_clip(tmp_path / "made.mp4", 1, size=(64, 36)),
+        "-metadata",
+        "title=Spoiler",
+        tmp_path / name,
+    )
+    add_video(workspace, "clip", file=tmp_path / name)
+    app = serve()
+    picture, sound = codecs(app.http.get("/media/clip").content)
+    for sense, codec in (("audio", sound), ("visual", picture)):
+        data = app.http.get(f"/media/clip?sense={sense}").content
+        assert codecs(data) == [codec] and b"Spoiler" not in data
+
+
 def test_the_proxy_stands_in_for_an_original_that_was_replaced_or_lost(workspace, serve, tmp_path):
     clip = make_clip(tmp_path / "clip.mp4", 2)
     record = add_video(workspace, video_id := hashlib.sha256(clip.read_bytes()).hexdigest()[:20], file=clip)

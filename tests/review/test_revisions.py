@@ -2,8 +2,8 @@
 
 import pytest
 
-from cluereel.schemas.questions import QuestionSet
 from cluereel.store.ledger import totals
+from tests.corpus.workspaces import add_video
 from tests.review.rig import JAR, exported
 
 UNCHECKED = {"checks.enabled": False}
@@ -50,7 +50,7 @@ def test_an_edit_survives_a_rerun_and_takes_no_verdict_with_it(workspace, serve)
     app.judge(page, reviewer="third", status=409)
     assert app.next(reviewer="second")["item"]["question"] == "Reworded?"
     assert not exported(workspace, {"review.min_accepts": 2})[0]["Reworded?"].human_reviewed
-    workspace.write("videos/bakery/questions.json", QuestionSet())
+    add_video(workspace, "bakery")
     assert list(exported(workspace)[0]) == ["Reworded?"]
 
 
@@ -71,6 +71,64 @@ def test_a_repeat_of_another_item_is_stopped(standin, serve):
     assert outcomes(app.write(**JAR | {"task": "comparison"}))["duplicate"] == "reject"
 
 
+def test_a_repeat_names_its_twin_and_is_checked_again_when_that_is_rejected(standin, serve):
+    app = serve()
+    twin, repeat = app.write(**JAR), app.write(**JAR | {"task": "comparison"})
+    assert repeat["twin"] == {"lineage": twin["lineage"], "question": JAR["question"]}
+    app.judge(twin, "accuracy", reviewer="second")
+    freed = app.checked("bakery", repeat["lineage"])
+    assert (freed["item"]["state"], freed["twin"]) == ("accepted", None)
+
+
+def test_a_check_that_hangs_holds_up_no_other_and_ends_without_a_verdict(standin, serve, monkeypatch):
+    app = serve()
+    standin.inject("hang", times=None, when="Which tin")
+    with monkeypatch.context() as patch:
+        patch.setattr("cluereel.review.checker.CHECK_TIMEOUT_S", 0.5)
+        late = app.write(**JAR | {"question": "Which tin is the last?"})
+    assert outcomes(late) == {"gate": "error"} and "no answer within" in late["item"]["checks"][0]["reason"]
+    hung = app.post("revise", video_id="bakery", **JAR | {"question": "Which tin is the first?"})
+    assert app.write(**JAR, reviewer="second")["item"]["state"] == "accepted"
+    assert app.get(f"videos/bakery/items/{hung['lineage']}")["checking"]
+
+
+def test_an_edit_does_not_lift_anothers_rejection(workspace, serve):
+    app = serve(UNCHECKED)
+    app.judge(page := app.next(), "accuracy", reviewer="second")
+    edited = app.edit(page, evidence=JAR["evidence"])
+    assert exported(workspace)[1] == {"rejected_in_review": 1}
+    assert [(v["verdict"], v["on_earlier_version"]) for v in edited["votes"]] == [("reject", True)]
+    again = app.next(reviewer="second", pool="disputed")
+    app.judge(again, reviewer="second")
+    assert exported(workspace)[0][page["item"]["question"]].human_reviewed
+
+    app.judge(own := app.next(), "accuracy")
+    app.edit(own, question="Mended by whoever rejected it?")
+    assert exported(workspace)[1] == {}
+
+
+def test_accepting_against_an_edit_is_a_dispute_until_a_later_round(serve):
+    app = serve(UNCHECKED)
+    app.judge(page := app.next(), reviewer="second")
+    edited = app.edit(page, question="Reworded?")
+    assert app.get("agreement")[0]["open_disputes"] == 1
+    for reviewer in ("first", "second"):
+        assert app.next(reviewer=reviewer, pool="disputed")["open_dispute"] == 1
+    app.judge(edited, reviewer="third", round=2)
+    assert [figures["open_disputes"] for figures in app.get("agreement")] == [0, 0]
+    assert app.next(pool="disputed")["item"] is None
+
+
+def test_each_item_counts_once_however_often_it_is_decided(serve):
+    app = serve(UNCHECKED)
+    app.judge(written := app.write(**JAR))
+    app.edit(written, reasoning="It is on the shelf.")
+    app.judge(page := app.next())
+    app.judge(page, "accuracy")
+    assert app.next()["decided"] == 2
+    assert app.get("agreement")[0]["reviewers"][0]["actions"] == {"write": 1, "reject": 1}
+
+
 def test_one_budget_covers_all_checks_and_the_work_is_kept_for_later(workspace, standin, serve):
     app = serve({"spend.budget_usd": 0.03})
     for number in range(60):
@@ -80,11 +138,10 @@ def test_one_budget_covers_all_checks_and_the_work_is_kept_for_later(workspace, 
         ] == "error":
             break
     assert number > 0 and "budget of $0.03 is used up" in page["item"]["checks"][0]["reason"]
-    about = {"video_id": "bakery", "content": page["content"]}
-    assert app.post("gate", **about)["state"] == "error"
+    assert app.check_again(page) == "error"
     assert 0 < standin.totals().cost_usd <= 0.03
     assert exported(workspace)[1] == {"revision_not_passed": 1}
-    assert serve().post("gate", **about)["state"] == "accepted"
+    assert serve().check_again(page) == "accepted"
     assert page["item"]["question"] in exported(workspace)[0]
 
 
@@ -94,10 +151,9 @@ def test_a_missing_key_or_an_empty_account_is_no_verdict(standin, serve, monkeyp
         patch.delenv("GEMINI_API_KEY")
         page = app.write(**JAR)
     assert outcomes(page) == {"gate": "error"} and "GEMINI_API_KEY" in page["item"]["checks"][0]["reason"]
-    about = {"video_id": "bakery", "content": page["content"]}
     standin.inject("402")
-    assert app.post("gate", **about)["state"] == "error"
-    assert app.post("gate", **about)["state"] == "accepted"
+    assert app.check_again(page) == "error"
+    assert app.check_again(page) == "accepted"
 
 
 def span(start_s, end_s):
@@ -108,7 +164,7 @@ def span(start_s, end_s):
     ("changes", "named"),
     [
         ({"question": " "}, "Write the question"),
-        ({"question": "x" * 10_001}, "at most 10000"),
+        ({"question": "x" * 10_001}, "at most 10,000"),
         ({"task": "guessing"}, "no task 'guessing'"),
         ({"recipe": "../x"}, "no task"),
         ({"options": ["same", "same "]}, "all different"),
@@ -117,8 +173,9 @@ def span(start_s, end_s):
         ({"evidence": []}, "at least one"),
         (span(9, 3), "ends before"),
         (span(80, 95), "ends at 90 s"),
-        (span(-1, 3), "evidence.0.start_s"),
-        (span(0, "NaN"), "evidence.0.end_s"),
+        (span(-1, 3), "The start time of evidence 1 must be at least 0."),
+        (span(0, "NaN"), "The end time of evidence 1 must be a number."),
+        (span(None, 3), "The start time of evidence 1 must be a number."),
         ({"recipe": "ovo-bench", "task": "clue_reveal"}, "needs a response time"),
         ({"recipe": "ovo-bench", "task": "future_prediction"}, "outcome"),
     ],

@@ -3,8 +3,10 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import httpx
@@ -12,7 +14,8 @@ import pytest
 from click.testing import CliRunner
 
 from cluereel.cli.main import main
-from cluereel.review.access import TOKEN_VARIABLE
+from cluereel.review.access import TOKEN_VARIABLE, cookie_for
+from tests.review.rig import JAR
 
 TOKEN = "a-token-for-this-test"
 PUBLIC = {"review.public_names": ["review.example"]}
@@ -64,17 +67,21 @@ def test_bodies_that_are_too_large_or_no_json_are_refused(workspace, serve):
     assert not workspace.exists("reviews")
 
 
-def test_with_a_token_nothing_of_the_workspace_is_served_without_it(serve, monkeypatch):
+def test_with_a_token_nothing_of_the_workspace_is_served_without_it(workspace, serve, monkeypatch):
     monkeypatch.setenv(TOKEN_VARIABLE, TOKEN)
     http = serve(PUBLIC).http
     http.headers["Host"] = "review.example"
     paths = ("/", "/api/overview", "/api/videos/bakery", "/media/bakery", "/media/bakery/proof")
-    for headers in ({}, {"Authorization": f"Bearer {TOKEN}x"}, {"Cookie": "cluereel_review="}):
+    for headers in (
+        {},
+        {"Authorization": f"Bearer {TOKEN}x"},
+        {"Cookie": f"{cookie_for(TOKEN, workspace.location)[0]}="},
+    ):
         assert {http.get(path, headers=headers).status_code for path in paths} == {401}
         assert http.post("/api/sign-in", json={}, headers=headers).status_code == 401
     signed_in = http.post("/api/sign-in", json={}, headers={"Authorization": f"Bearer {TOKEN}"})
     cookie = signed_in.headers["set-cookie"]
-    assert "HttpOnly" in cookie and "strict" in cookie and TOKEN not in cookie
+    assert "HttpOnly" in cookie and "Max-Age" in cookie and TOKEN not in cookie
     assert http.get("/api/overview").status_code == 200
     assert http.get("/api/overview", headers={"Host": "evil.example"}).status_code == 403
 
@@ -110,16 +117,24 @@ def test_a_damaged_file_is_named(workspace, serve):
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
-def test_the_command_listens_on_loopback_until_interrupted(workspace):
-    words = ["review", "-w", workspace.location, "--port", "0", "--json"]
-    with subprocess.Popen(
-        [Path(sys.executable).with_name("cluereel"), *words], stdout=subprocess.PIPE
-    ) as app:
+def test_the_command_listens_on_loopback_and_stops_quietly_during_a_check(workspace, standin):
+    standin.inject("hang", times=None)
+    words = ["review", "-w", workspace.location, "--port", "0", "--json", "--set", "checks.media_share=0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([Path(sys.executable).with_name("cluereel"), *words], **pipes) as app:
         try:
             url = json.loads(app.stdout.readline())["url"]
             assert url.startswith("http://127.0.0.1:")
-            assert httpx.get(f"{url}/api/overview", trust_env=False).json()["funnel"]["accepted"] == 4
-            app.send_signal(signal.SIGINT)
-            assert app.wait(30) == 0
+            form = JAR | {"reviewer": "first", "video_id": "bakery"}
+            assert httpx.post(f"{url}/api/revise", json=form, trust_env=False, timeout=60).is_success
+            while not standin.totals().requests:
+                time.sleep(0.05)
+            # A request that is still open, as a paused player's is.
+            with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))) as held:
+                headers = "Host: localhost\r\nContent-Type: application/json\r\nContent-Length: 9"
+                held.sendall(f"POST /api/undo HTTP/1.1\r\n{headers}\r\n\r\n{{".encode())
+                assert httpx.get(f"{url}/api/overview", trust_env=False).json()["funnel"]["accepted"] == 4
+                app.send_signal(signal.SIGINT)
+                assert (app.wait(30), app.stderr.read()) == (0, b"")
         finally:
             app.kill()

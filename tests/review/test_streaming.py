@@ -87,6 +87,40 @@ def test_later_turns_and_links_follow_an_edit_and_a_rejection(workspace, serve):
     assert held_back == {"rejected_in_review": 1, "follows_rejected": 1}
 
 
+def conversation(workspace):
+    def turn(number, query_s, **details):
+        details |= {"group": "svbench 1", "turn": number}
+        return make_item(
+            "chat", number, "intention_inference", "open", recipe="svbench", query_s=query_s, details=details
+        )
+
+    opener = turn(0, 80)
+    history = [{"question": opener.question, "answer": opener.answer}]
+    add_video(workspace, "chat", streaming=[opener, turn(1, 85, history=history, refers_back=True)])
+
+
+def test_the_queue_keeps_a_conversation_in_order_and_shows_it_as_it_now_reads(workspace, serve):
+    conversation(workspace)
+    app = serve({"stream.labels_only": True})
+    opener = app.next(video="chat")
+    follower = app.next(video="chat", after_video="chat", after=opener["lineage"])
+    assert "cannot be asked earlier" in app.edit(follower, query_s=76, status=422)
+    assert "cannot be asked later" in app.edit(opener, query_s=88, status=422)
+    opener = app.edit(opener, question="Who opens the shop?")
+    shown = app.next(video="chat")
+    assert (shown["history"][0]["question"], shown["lacks_opener"]) == ("Who opens the shop?", False)
+    app.judge(opener, "clarity")
+    assert app.next(video="chat")["lacks_opener"]
+
+
+def test_a_turn_that_was_moved_before_its_opener_earlier_is_not_exported(workspace, serve, monkeypatch):
+    conversation(workspace)
+    monkeypatch.setattr("cluereel.review.service.require_turn_order", lambda *_: None)  # As in release 0.1.0.
+    app = serve({"stream.labels_only": True})
+    app.edit(app.next(video="chat", after_video="chat", after=app.next(video="chat")["lineage"]), query_s=76)
+    assert exported(workspace)[1] == {"follows_rejected": 1}
+
+
 @pytest.mark.parametrize("recipe", [name for name in RECIPE_NAMES if name != "videollm-online"])
 def test_a_written_item_reaches_its_benchmarks_layout(tmp_path, workspace, serve, recipe):
     app = serve({"stream.labels_only": True})
