@@ -231,7 +231,8 @@ async def test_a_language_without_phrases_gets_no_english_questions_until_the_us
 def test_each_row_is_instructed_in_its_own_language(tmp_path, cluereel):
     workspace = Workspace.open(tmp_path / "workspace", create=True)
     items = [make_item("v", n, language=code) for n, code in enumerate(("zh-TW", "es", "en", "sw"))]
-    add_video(workspace, "v", items, file=make_clip(tmp_path / "v.mp4", 2))
+    add_video(workspace, "v", items, file=make_clip(tmp_path / "v.mp4", 2), split="test")
+    add_video(workspace, "w", [make_item("w", language="zh")], file=tmp_path / "v.mp4")
     output = cluereel("export", "--format", "lmms-eval", "--out", "out", "--keep-all")
     asked = {row["id"]: row["prompt"].rpartition("\n")[2] for row in rows(next(tmp_path.glob("out/*.jsonl")))}
     assert [asked[item.id][:6] for item in items] == ["請只回答正確", "Respon", "Answer", "Answer"]
