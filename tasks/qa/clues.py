@@ -9,7 +9,7 @@ from ...schemas.script import Script
 from ...schemas.writing import Brief, CluesReply, MinedClue, TaskType
 from ...text.choices import plain
 from ..job import Job, chunks, together
-from ..script.anchoring import ids_in
+from ..script.anchoring import ids_in, unknown_ids, worth_asking_again
 from .families import spans_segments
 
 
@@ -49,16 +49,15 @@ async def _mine(job: Job, script: Script, wanted: Sequence[tuple[TaskType, int]]
     def fault(clue: Clue) -> str | None:
         if clue.task not in names:
             return f"{clue.task} is not one of the tasks asked for."
-        if unknown := [id for id in clue.cites if id not in known]:
-            return f"{', '.join(unknown[:5])} is not an id in the script."
+        if unknown := unknown_ids(clue.cites, known):
+            return unknown[0]
         if not spans_segments(script, [known[id] for id in clue.cites]):
             return "Its ids must reach across segments that are not neighbours."
         return None
 
     def reply_faults(reply: CluesReply) -> list[str]:
-        """A few bad clues are dropped. Only a mostly bad reply is worth paying for again."""
         bad = [f'Clue "{c.title}": {found}' for c in reply.clues if (found := fault(_as_clue(c)))]
-        return bad if 2 * len(bad) > len(reply.clues) else []
+        return worth_asking_again(bad, len(reply.clues))
 
     reply = await job.ask(
         "write",

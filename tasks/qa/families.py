@@ -16,7 +16,7 @@ from ...schemas.script import Event, Line, Script, Sound, Span
 from ...schemas.settings.qa import QaSettings
 from ...schemas.verdict import Verdict
 from ...schemas.writing import CUE_SLOT, FAMILY_SIZE, Brief, Family, Member, OrderedEvent
-from ..script.anchoring import id_in, ids_in, without_ids
+from ..script.anchoring import id_in, ids_in, unknown_ids, without_ids
 from .options import as_open, with_options
 from .timing import (
     letters,
@@ -58,8 +58,8 @@ def family_faults(script: Script, brief: Brief, family: Family) -> list[str]:
     """What makes a whole family unusable, worded for the writer."""
     members, known = family.members, script.events()
     cited = [id for m in members for id in (m.cue_id, *m.at, *m.elsewhere)] + [e.cite for e in family.events]
-    if unknown := [id for id in cited if id not in known]:
-        return [f"{', '.join(unknown[:5])} is not an id in the script."]
+    if unknown := unknown_ids(cited, known):
+        return unknown
     if len({letters(member.cue) for member in members} - {""}) < max(
         len(members), 1 if brief.joint else LEAST_MEMBERS
     ):
@@ -170,35 +170,34 @@ def _cue_span(cue: Event, member: Member, margin_s: float) -> tuple[Span, float]
 def _member_fault(
     script: Script, brief: Brief, family: Family, member: Member, cited: Sequence[Event], margin_s: float
 ) -> Verdict | None:
-    def rejection(check: str, reason: str) -> Verdict:
-        return Verdict(check=check, outcome="reject", reason=reason)
-
     known, is_order = script.events(), brief.task.answer == "order"
     cue = known[member.cue_id]
     pointed_at = [known[id] for id in ([event.cite for event in family.events] if is_order else member.at)]
     if any(event.modality == cue.modality for event in pointed_at):
-        return rejection(
+        return Verdict.rejection(
             "evidence", f"The cue {cue.id} and what it points at must come from different senses."
         )
     if brief.clue and not spans_segments(script, cited):
-        return rejection("evidence", "Its ids must reach across segments that are not neighbours.")
+        return Verdict.rejection("evidence", "Its ids must reach across segments that are not neighbours.")
     if brief.joint:  # It makes no claim about time.
         return None
     if isinstance(cue, Line) and (quotation := quotation_in(member.cue)):
         if not occurrences(cue, quotation):
-            return rejection("evidence", f"The cue does not quote {cue.id} exactly.")
+            return Verdict.rejection("evidence", f"The cue does not quote {cue.id} exactly.")
         if sum(len(occurrences(line, quotation)) for line in script.lines) > 1:
-            return rejection("evidence", "The quoted words are said more than once.")
+            return Verdict.rejection("evidence", "The quoted words are said more than once.")
     elif isinstance(cue, Sound) and sum(letters(s.text) == letters(cue.text) for s in script.sounds) > 1:
-        return rejection("evidence", f"The sound {cue.id} is heard more than once.")
+        return Verdict.rejection("evidence", f"The sound {cue.id} is heard more than once.")
 
     when, margin_s = _cue_span(cue, member, margin_s)
     if is_order:
         in_order = sorted([when, *pointed_at], key=lambda span: span.start_s)
         if not all(precedes(first, second, margin_s) for first, second in pairwise(in_order)):
-            return rejection("timing", "Two of its events are too close together for their order to be sure.")
+            return Verdict.rejection(
+                "timing", "Two of its events are too close together for their order to be sure."
+            )
     elif not points_at(when, pointed_at, family.link, margin_s):
-        return rejection(
+        return Verdict.rejection(
             "timing", f"{' '.join(member.at)} is not surely {_LINK_WORDS[family.link]} {cue.id}."
         )
     return None

@@ -9,6 +9,7 @@ from ...schemas.script import Event, Line, Script, Sound
 from ...schemas.writing import Brief, FamiliesReply, Family
 from ...text.words import is_unspaced, text_length, words
 from ..job import Job, chunks, together
+from ..script.anchoring import worth_asking_again
 from .families import family_faults, items_of, tidied
 from .timing import letters, linked, occurrences, word_margin
 
@@ -50,12 +51,11 @@ async def _write(job: Job, script: Script, briefs: Sequence[Brief], kept: Sequen
         }
 
     def faults(reply: FamiliesReply) -> list[str]:
-        """A retry pays for every family again, so a few bad ones are simply dropped."""
         families = drafted(reply)
         bad = [
             f"Q{n}: {fault}" for n, f in families.items() for fault in family_faults(script, numbered[n], f)
         ]
-        return bad if 2 * len(bad) > len(families) else []
+        return worth_asking_again(bad, len(families))
 
     facts = {
         "script": script,
