@@ -14,6 +14,7 @@ from .data import (
     releases,
     remove,
     settings,
+    stats,
     status,
 )
 from .runs import collect, pilot, recheck, resume, run, stream
@@ -37,6 +38,7 @@ __all__ = [
     "resume",
     "run",
     "settings",
+    "stats",
     "status",
     "stream",
 ]

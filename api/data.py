@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,14 +12,16 @@ from ..schemas.errors import UsageError
 from ..schemas.verdict import Verdict
 from ..store.workspace import Workspace
 from .arguments import Location, SettingsLike, Sources, as_settings, as_texts
+from .dataset import prepare_dataset
 
 if TYPE_CHECKING:
     from ..corpus.importers import ImportSummary
     from ..corpus.status import Status
     from ..schemas.dataset import ExportSummary
     from ..schemas.estimate import Estimate
+    from ..schemas.questions import Split
     from ..schemas.release import Comparison, ReleaseSummary
-    from ..schemas.settings import Settings
+    from ..schemas.stats import Stats
     from ..schemas.timeline import Kind
     from ..tasks.filter.report import Report
     from ..tasks.removal import RemovalSummary
@@ -74,7 +75,7 @@ def export(
         raise UsageError("A pilot's variant is in no release. Name one or the other.")
     refuse_unused(opened, given, release)
     if release is None and not pilot:
-        keep_guards(opened, given)
+        prepare_dataset(opened, given)
     with stoppable():  # A stopped export takes its unfinished folder with it.
         source = PilotVariant.named(opened, pilot) if pilot else opened
         return exporters.export(source, given, format, out, release)
@@ -89,7 +90,7 @@ def release(
 
     opened, given = Workspace.open(workspace), as_settings(settings)
     refuse_unused(opened, given)
-    keep_guards(opened, given)
+    prepare_dataset(opened, given)
     return make_release(opened, given, name)
 
 
@@ -115,16 +116,32 @@ def remove(videos: Sources, workspace: Location = "./workspace") -> "RemovalSumm
     return run_plainly(remove_videos(Workspace.open(workspace), as_texts(videos)))
 
 
-def keep_guards(workspace: Workspace, given: "Settings") -> None:
-    """Has a workspace that can be written to remember the blocklist and how to split, if they are given."""
-    from ..store.remembered import remember_guards
+def stats(
+    workspace: Location = "./workspace",
+    settings: SettingsLike = None,
+    *,
+    release: str | None = None,
+    out: Location | None = None,
+) -> "Stats":
+    """Describe what an export would hold, or a release. `out` is a folder for `stats.json` and the plots."""
+    from ..corpus.dataset.selection import open_dataset
+    from ..corpus.exporters.unused import refuse_unused
+    from ..corpus.plots import write_plots
+    from ..corpus.stats import describe
 
-    if given.filter.blocklist:
-        from ..tasks.collect.sources.blocklist import Blocklist
-
-        Blocklist(given.filter.blocklist)  # A wrong one must not be remembered.
-    with suppress(PermissionError):
-        remember_guards(workspace, given)
+    opened, given = Workspace.open(workspace), as_settings(settings)
+    if out and ("://" in str(out) or os.path.isfile(out)):
+        raise UsageError(f"--out is a folder on disk, not {out}.")
+    refuse_unused(opened, given, release)
+    if release is None:
+        prepare_dataset(opened, given)
+    with open_dataset(opened, given, release) as dataset:
+        found = describe(dataset)
+    if out:
+        (folder := Path(out).expanduser()).mkdir(parents=True, exist_ok=True)
+        found.plots = [*write_plots(found, folder)]
+        (folder / "stats.json").write_text(found.model_dump_json(indent=1), encoding="utf-8")
+    return found
 
 
 def estimate(
@@ -143,12 +160,13 @@ def import_annotations(
     *,
     videos: Location | None = None,
     kind: "Kind | None" = None,
+    split: "Split | None" = None,
 ) -> "ImportSummary":
     """Import outside annotations. `videos` is a folder in which their files are found by name."""
     from ..corpus import importers
 
     return importers.import_annotations(
-        workspace, format, path, videos=str(videos) if videos else None, kind=kind
+        workspace, format, path, videos=str(videos) if videos else None, kind=kind, split=split
     )
 
 

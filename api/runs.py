@@ -38,21 +38,26 @@ def run(
 
     Before finished videos are made anew, `on_change` is told how many they are and what it will cost.
     """
+    from ..tasks.collect.footage import apply_blocklist
     from ..tasks.collect.sources.resolve import resolve_sources
     from ..tasks.estimate.changes import announced
     from ..tasks.setup.planning import Planner
+    from ..tasks.setup.resuming import to_test_gate
     from ..tasks.setup.start import prepare_run
     from ..tasks.setup.work import PipelineWork
 
     opened, resolved = prepare_run(workspace, given := as_settings(settings))
+    apply_blocklist(opened, resolved)
     planner = Planner(opened, given, redo=redo)
     found = iter(announced(opened, planner, resolve_sources(as_texts(sources), opened, resolved), on_change))
     seen: list[Source] = []
 
-    def videos() -> Iterable[PipelineWork]:
+    def videos() -> "Iterable[Work]":
         for source in found:
             seen.append(source)
             yield PipelineWork(source, resolved, planner)
+        if any(source.split == "test" for source in seen):
+            yield from to_test_gate(opened, given)
 
     return _if_all_settled(opened, videos(), on_progress) or run_flow(
         "run:run_videos",
@@ -74,7 +79,7 @@ def resume(
     on_progress: OnProgress | None = None,
 ) -> RunSummary:
     """Finish what is pending, paused or failed, with the settings that each video was begun with."""
-    from ..tasks.setup.resuming import unfinished
+    from ..tasks.setup.resuming import to_test_gate, unfinished
 
     opened, given, ids, causes = (
         Workspace.open(workspace),
@@ -82,7 +87,8 @@ def resume(
         as_texts(ids),
         as_texts(causes),
     )
-    return _if_all_settled(opened, unfinished(opened, given, ids, causes), on_progress) or run_flow(
+    videos = [*unfinished(opened, given, ids, causes), *to_test_gate(opened, given)]
+    return _if_all_settled(opened, videos, on_progress) or run_flow(
         "run:resume_videos",
         on_progress,
         workspace=opened.location,
@@ -97,12 +103,17 @@ def recheck(
     settings: SettingsLike = None,
     *,
     ids: Sequence[str] = (),
+    new_test: bool = False,
     on_progress: OnProgress | None = None,
 ) -> RunSummary:
-    """Put the stored questions of finished videos, or of those with these ids, through today's gate."""
+    """Put the stored questions of finished videos, or of those with these ids, through today's gate.
+
+    `new_test` takes only the videos that have moved to the test split, and have yet to face its gate.
+    """
     opened, given = Workspace.open(workspace), explicit(as_settings(settings))
+    chosen = {"ids": as_texts(ids), "new_test": new_test}
     return run_flow(
-        "recheck:recheck_videos", on_progress, workspace=opened.location, ids=as_texts(ids), settings=given
+        "recheck:recheck_videos", on_progress, workspace=opened.location, settings=given, **chosen
     )
 
 
@@ -203,7 +214,7 @@ def _if_all_settled(
 
 def _as_parameter(sources: Sources, workspace: Workspace) -> list[str]:
     """All of them, as they are meant from any folder, and without secrets."""
-    from ..tasks.collect.urls import public
+    from ..text.addresses import public
 
     def plain(text: str) -> str:
         if "://" not in text and ("*" in text or os.path.exists(os.path.expanduser(text))):

@@ -11,7 +11,7 @@ from ..schemas.settings.load import changed, explicit
 from ..store.remembered import inherited
 from ..store.workspace import Workspace
 from .arguments import Location, SettingsLike, Sources, absolute, as_settings, as_texts
-from .data import keep_guards
+from .dataset import prepare_dataset
 
 
 def evaluate(
@@ -41,7 +41,7 @@ def evaluate(
         [str(absolute(path)) for path in as_texts(files or ())] for files in (predictions, compare)
     )
     if not file and release is None:
-        keep_guards(Workspace.open(workspace), settings)
+        prepare_dataset(Workspace.open(workspace), settings)
     own = settings if file else inherited(Workspace.open(workspace), settings)
     own = resolved(opened, settings) if named or not ours else own
     evaluation = Evaluation(absolute(file), str(workspace), own, named, ours, theirs, release=release)

@@ -69,6 +69,11 @@ def _names_option(*flags: str, setting: str, help: str) -> Callable[[Command], C
 )
 @click.option("--release", metavar="NAME", help="Export this release. Default: the dataset as it is now.")
 @setting_option(
+    "--restricted-videos/--no-restricted-videos",
+    setting="export.restricted_videos",
+    help="Default: hf leaves out video files whose licence is not known to allow publishing.",
+)
+@setting_option(
     "--videos",
     setting="export.videos",
     type=click.Choice(["copy", "link", "none"], case_sensitive=False),

@@ -18,8 +18,13 @@ MAX_FAULTS_SHOWN = 20
     type=click.Choice(["step", "action", "caption", "narration", "speech", "sound"], case_sensitive=False),
     help="What the labels are. Default: steps for csv, speech for srt and vtt.",
 )
+@click.option(
+    "--split",
+    type=click.Choice(["train", "test"], case_sensitive=False),
+    help="Default: the data set's own, with validation videos on the test side.",
+)
 @common_options
-def command(call: Invocation, format: str, path: str, videos: str | None, kind: Any) -> int:
+def command(call: Invocation, format: str, path: str, videos: str | None, kind: Any, split: Any) -> int:
     """Import outside annotations from a file or a folder, for `cluereel stream`.
 
     \b
@@ -33,7 +38,7 @@ def command(call: Invocation, format: str, path: str, videos: str | None, kind: 
     """
     from .. import api
 
-    summary = api.import_annotations(format, path, call.workspace, videos=videos, kind=kind)
+    summary = api.import_annotations(format, path, call.workspace, videos=videos, kind=kind, split=split)
     counts = {"videos": len(summary.videos), "with_video_file": len(summary.with_video_file)}
 
     def text() -> str:

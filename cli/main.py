@@ -24,6 +24,7 @@ COMMANDS = {
     "eval": ("evaluate", "Score a model on a question set."),
     "review": ("review", "Open the review app."),
     "export": ("export", "Write the dataset in a trainer's format."),
+    "stats": ("stats", "Describe the dataset, with plots."),
     "release": ("release", "Freeze a version of the dataset, or compare two."),
     "remove": ("remove", "Purge videos for good."),
     "serve": ("serve", "Run the Prefect server, UI and nightly schedule."),

@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 
 
 def render(name: str, /, **facts: Any) -> str:
-    """`name` is a file in `templates/` without `.jinja`. Values are escaped in HTML."""
+    """`name` is a file in `templates/` without `.jinja`. Values are escaped in HTML and SVG."""
     return _templates().get_template(f"{name}.jinja").render(facts)
 
 
@@ -16,7 +16,7 @@ def render(name: str, /, **facts: Any) -> str:
 def _templates() -> Environment:
     return Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=select_autoescape(["html.jinja"]),
+        autoescape=select_autoescape(["html.jinja", "svg.jinja"]),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -10,7 +10,7 @@ from typing import Any
 
 from prefect import State, flow
 
-from ..corpus.dataset.splits import assign_split
+from ..corpus.dataset.splits import expected_split
 from ..schemas.errors import Rejected
 from ..schemas.pilot import PilotReport
 from ..schemas.questions import Funnel, QuestionSet, Split
@@ -117,4 +117,4 @@ class _Pilot:
 def _split_of(job: Job) -> Split:
     """As a run has it or would give it, so that no test video is exported for training."""
     stored = job.workspace.record(job.video_id)
-    return (stored and stored.split) or assign_split(job.workspace, job.record, job.settings)
+    return (stored and stored.split) or expected_split(job.workspace, job.record, job.settings)

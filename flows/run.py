@@ -12,9 +12,11 @@ from ..schemas.settings.load import changed, load_settings
 from ..schemas.summary import RunSummary
 from ..schemas.video import Source
 from ..store import ledger, paths
+from ..store.remembered import inherited
 from ..store.source_lists import unpacked
 from ..store.workspace import Workspace
 from ..tasks.collect.fetch import discard
+from ..tasks.collect.footage import apply_blocklist
 from ..tasks.collect.sources.resolve import resolve_sources
 from ..tasks.estimate.changes import announced
 from ..tasks.job import Job
@@ -25,6 +27,7 @@ from ..tasks.setup.work import PipelineWork, PlannedJob
 from .engine.flow_run import concluded, schedule, this_attempt
 from .engine.progress import caller
 from .engine.scheduler import OnFinished, in_background
+from .recheck import finish_splits
 from .update import update_video
 from .video import process_video
 
@@ -67,6 +70,7 @@ async def resume_videos(
         settings: Settings by dotted name, which win over those each video was begun with.
     """
     opened, given = Workspace.open(workspace), await _given(settings, budget_usd)
+    await asyncio.to_thread(apply_blocklist, opened, inherited(opened, given))
     videos = await asyncio.to_thread(unfinished, opened, given, ids, causes, (await this_attempt()).flow_run)
     for begun_with in {id(work.settings): work.settings for work in videos}.values():
         require_usable(begun_with)
@@ -80,6 +84,7 @@ async def resume_videos(
     if not served.spend.tier and any(work.source.keyword for work in videos):
         served = changed(served, {"spend.tier": "flex"})
     summary = await schedule(opened, served, videos, _process, resumable=True)
+    summary = await finish_splits(opened, given, summary)
     return concluded(summary, summary)
 
 
@@ -96,7 +101,9 @@ async def run_sources(
         PipelineWork(source, settings, planner, attempt.flow_run, new_round=attempt.retries > 0)
         async for source in in_background(sources)
     )
-    return await schedule(workspace, settings, videos, _process, on_finished=on_finished, resumable=True)
+    await asyncio.to_thread(apply_blocklist, workspace, settings)
+    run = await schedule(workspace, settings, videos, _process, on_finished=on_finished, resumable=True)
+    return await finish_splits(workspace, planner.given, run)
 
 
 async def listed(

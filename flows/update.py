@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from ..corpus.dataset.splits import assign_split
 from ..schemas.errors import Rejected, VideoError
 from ..schemas.questions import Item, QuestionSet
 from ..schemas.script import Script, Transcript
@@ -18,6 +17,7 @@ from ..tasks.replace import Protected, merged, on_script, restore_set, save_set,
 from ..tasks.script.publish import publish_script
 from ..tasks.setup.fingerprints import PARTS
 from ..tasks.setup.work import PlannedJob
+from ..tasks.splits import place_video
 from .engine.stage import stage
 from .video import admit_video, write_questions, write_script
 
@@ -44,7 +44,7 @@ async def update_video(job: PlannedJob) -> None:
         transcript = await _admitted(job_for("filter"))
     elif due and record.measurements:  # Brings back a lost proxy.
         await stage(job, "decode", partial(measure, job, partial(fetch.fetch, job)))
-    record.split = record.split or await asyncio.to_thread(assign_split, job.workspace, record, job.settings)
+    await place_video(job)
     lost = paths.SCRIPT in plan.lost
     script = None if lost else await asyncio.to_thread(job.workspace.script, job.video_id)
     if "script" in plan.steps and proxy != (record.measurements and record.measurements.proxy):

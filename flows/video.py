@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
-from ..corpus.dataset.splits import assign_split
 from ..schemas.errors import VideoError
 from ..schemas.extensions import ENRICHERS
 from ..schemas.questions import QuestionSet
@@ -19,7 +18,6 @@ from ..tasks.collect.own_subtitles import with_own_subtitles
 from ..tasks.episodes import joined, plan_episodes, shared_out
 from ..tasks.filter import screen
 from ..tasks.filter.measure import measure
-from ..tasks.filter.similar import find_similar
 from ..tasks.job import Job, together
 from ..tasks.outcome import enforce
 from ..tasks.qa import writer
@@ -33,6 +31,7 @@ from ..tasks.script.segments import plan_shots, segment
 from ..tasks.script.speakers import link_speakers
 from ..tasks.script.summary import summarise
 from ..tasks.script.visuals import describe_shots
+from ..tasks.splits import place_video
 from .engine.stage import stage
 
 
@@ -40,7 +39,7 @@ async def process_video(job: Job) -> None:
     record, settings = job.record, job.settings
     imported = record.source.kind == "import"
     transcript = None if imported else await admit_video(job)
-    record.split = await asyncio.to_thread(assign_split, job.workspace, record, settings)
+    await place_video(job)
     await asyncio.to_thread(job.workspace.save_record, record)
     if settings.until == "filter":
         return
@@ -83,7 +82,6 @@ async def admit_video(job: Job) -> Transcript | None:
         if heard is None:
             heard = transcript = await stage(job, "transcript", partial(transcribe, job))
         await stage(job, "speech filters", partial(speech, heard))
-    record.similar_to = await find_similar(job)
     return transcript
 
 

@@ -19,7 +19,7 @@ from .picture import scaled
 from .probe import Facts, probe
 from .proxy import AUDIO_RATE_HZ, PICTURE_CODEC, loudness_db
 from .scenes import find_cuts
-from .signature import perceptual_hash
+from .signature import FRAME, signature_of
 from .sound import timed_input, write_sound
 from .transitions import find_transitions
 
@@ -30,6 +30,7 @@ THUMBNAIL = (96, 54)
 SAMPLE = (64, 36)
 # When a broadcast changes its sound format, ffmpeg restarts the filters, which pad from zero once more.
 DROP_REPEATED_TIMES = r"noise=drop=if(gte(pts+1024\,ld(0))\,0*st(0\,pts+2048)\,1)"
+FRAMES_PER_SAMPLE = 4
 MIN_DECODED_SHARE = 0.45  # An interlaced frame may come in two packets.
 
 
@@ -60,8 +61,6 @@ def decode(path: Path, folder: Path, limits: MediaSettings, language: str | None
         raise VideoError("unreadable", f"The video is damaged: only {share} can be decoded.")
 
     with (folder / "samples.gray").open("rb") as samples:
-        hashes = [perceptual_hash(sample) for sample in _frames(samples, SAMPLE[::-1])]
-        samples.seek(0)
         motion = moving_share(_frames(samples, SAMPLE[::-1]), facts.duration_s)
         samples.seek(0)
         transitions_s = find_transitions(_frames(samples, SAMPLE[::-1]), cuts_s)
@@ -80,7 +79,13 @@ def decode(path: Path, folder: Path, limits: MediaSettings, language: str | None
         cuts_s=sorted(set(cuts_s)),
         transitions_s=transitions_s,
     )
-    return Decoded(measurements, Signature(hashes=hashes, loudness_db=loudness), proxy)
+    with (folder / "frames.gray").open("rb") as frames:
+
+        def from_the_start() -> Iterator[np.ndarray]:
+            frames.seek(0)
+            return _frames(frames, FRAME[::-1])
+
+        return Decoded(measurements, signature_of(from_the_start, loudness), proxy)
 
 
 def proxy_size(width: int, height: int) -> tuple[int, int]:
@@ -106,7 +111,7 @@ def _outputs(
     picture = facts.picture
     options = {"max_pixels": limits.max_pixels, **picture.input_options}
     source = timed_input(path, mix, **options) if mix and mixed else safe_input(path, **options)
-    # One graph for all three pictures: with one each, ffmpeg can deadlock on a variable frame rate.
+    # One graph for all the pictures: with one each, ffmpeg can deadlock on a variable frame rate.
     pictures = source[str(facts.video_index)].split()
     seconds = math.ceil(facts.duration_s)
     tracks = [
@@ -131,21 +136,25 @@ def _outputs(
     raw = {"format": "rawvideo", "threads": 1, "fps_mode": "passthrough", "flush_packets": 0}
     timed = {"enc_time_base": "1/90000", "stats_enc_pre": "times.txt", "stats_enc_pre_fmt": "{t}"}
     thumbnails = scaled(pictures[1], picture, THUMBNAIL, "neighbor", keep_shape=False)
-    samples = (
-        scaled(
-            _on_screen(pictures[2], SAMPLES_PER_S),
-            picture,
-            (SAMPLE[0] * 3, SAMPLE[1] * 3),
-            "neighbor",
-            keep_shape=False,
-        )
-        .filter("format", "gray")
-        .filter("scale", *SAMPLE, flags="area")
+
+    def gray(stream: Any, per_s: int) -> Any:
+        size = (SAMPLE[0] * 3, SAMPLE[1] * 3)
+        small = scaled(_on_screen(stream, per_s), picture, size, "neighbor", keep_shape=False)
+        return small.filter("format", "gray")
+
+    samples = gray(pictures[2], SAMPLES_PER_S).filter("scale", *SAMPLE, flags="area")
+    # The mean of the half second around each sample, so that fast motion hashes alike wherever a copy starts.
+    blended = (
+        gray(pictures[3], SAMPLES_PER_S * FRAMES_PER_SAMPLE)
+        .filter("tmix", 2 * FRAMES_PER_SAMPLE)
+        .filter("select", f"gte(n,{FRAMES_PER_SAMPLE})*not(mod(n,{FRAMES_PER_SAMPLE}))")
+        .filter("scale", *FRAME, flags="area")
     )
     return ffmpeg.merge_outputs(
         proxy,
         thumbnails.output("pipe:", pix_fmt="bgr24", **timed, **raw),
         samples.output("samples.gray", **raw),
+        blended.output("frames.gray", **raw),
     )
 
 

@@ -1,53 +1,139 @@
-"""Finds which stored videos may show the same footage as a new one, without comparing all pairs."""
+"""Finds which stored videos may show some of a new one's footage, and where, without comparing all pairs."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from ..schemas.measurements import Signature
-from .signature import BLANK, MATCH_BITS
+from ..schemas.measurements import SAMPLES_PER_S, Signature
+from .signature import BLANK, mirrored, views
 
-ANCHORS = 16
-# Hashes up to 2 bits apart share a band for certain, and 8 bits apart one time in five.
-BAND_BITS = 21
-MIN_ANCHORS_FOUND = 0.4
-MAX_BUCKET = 64  # A fuller one holds a picture that many videos have, such as a channel's opening.
+ANCHOR = np.dtype([("hash", "<u8"), ("sample", "<u4")])
+ANCHOR_EVERY = 2 * SAMPLES_PER_S
+MIN_ANCHOR_TIMES = 20  # A short video has them closer together.
+SAME_BITS = 4  # A hash this near to a recent anchor adds nothing.
+NEAR_BITS = 12
+# Bands are tried with each bit changed too, so hashes up to 5 bits apart meet for certain.
+BANDS, BAND_BITS = 3, 21
+MAX_BUCKET = 256  # A fuller one holds a picture that very many videos have.
+HASHES_AT_ONCE = 2048
+_ONE_BIT_OFF = np.array([0, *(1 << bit for bit in range(BAND_BITS))], np.uint32)
+_HIT = np.dtype([("place", "i8"), ("sample", "i8"), ("mirrored", "?"), ("bits", "u1")])
 
 
-def anchors(signature: Signature) -> list[int]:
-    """A few hashes from all over a video."""
-    telling = [value for value in signature.hashes if value != BLANK]
-    return [telling[len(telling) * (2 * n + 1) // (2 * ANCHORS)] for n in range(ANCHORS if telling else 0)]
+@dataclass(frozen=True)
+class Alignment:
+    """Our sample n may show their sample n + shift."""
+
+    shift: int
+    mirrored: bool
+
+
+def anchors(signature: Signature) -> np.ndarray:
+    """The hashes under which a video is indexed: enough that any 10 s of it has several."""
+    hashes = views(signature)
+    step = min(ANCHOR_EVERY, max(1, hashes.shape[1] // MIN_ANCHOR_TIMES))
+    recent: deque[tuple[int, int]] = deque(maxlen=6)
+    found = []
+    for sample in range(step // 2, hashes.shape[1], step):
+        for value in hashes[:, sample].tolist():
+            if value != BLANK and all((value ^ known).bit_count() > SAME_BITS for known, _ in recent):
+                recent.append((value, sample))
+                found.append((value, sample))
+    return np.array(found, ANCHOR)
 
 
 class HashIndex:
-    """Holds each video's anchors under parts of their bits. A look-up uses every hash of the new video."""
+    """Holds videos' anchors under parts of their bits. A look-up uses every hash of the new video."""
 
     def __init__(self) -> None:
-        self._buckets: dict[int, tuple[str, ...]] = {}
-        self._anchors: dict[str, np.ndarray] = {}
+        self._names: list[str] = []
+        # All videos lie on one line of samples, so that one number says both which and when.
+        self._starts = [0]
+        self._tables: list[_Table] = []
 
-    def add(self, name: str, video_anchors: Sequence[int]) -> None:
-        self._anchors[name] = np.array(video_anchors, np.uint64)
-        alone = (name,)  # Shared by the buckets that hold nothing else, which are nearly all.
-        for band in _bands(video_anchors):
-            self._buckets[band] = self._buckets.get(band, ())[1 - MAX_BUCKET :] + alone
+    def add(self, videos: Iterable[tuple[str, np.ndarray]]) -> None:
+        """Tables of like size are merged, so that adding one video to many stays quick."""
+        parts = []
+        for name, own in videos:
+            parts.append(placed := own.copy())
+            placed["sample"] += self._starts[-1]
+            self._names.append(name)
+            self._starts.append(self._starts[-1] + (int(own["sample"][-1]) if len(own) else 0) + 1)
+        size = sum(map(len, parts))
+        while size and self._tables and len(self._tables[-1].anchors) <= 4 * size:
+            parts.insert(0, self._tables.pop().anchors)
+            size += len(parts[0])
+        if size:
+            self._tables.append(_Table(np.concatenate(parts, dtype=ANCHOR)))
 
-    def candidates(self, signature: Signature) -> list[str]:
-        """The videos with a band and many anchors in this one, those with the most anchors first."""
-        hashes = np.array(signature.hashes, np.uint64)
-        found = {
-            name: np.mean(np.bitwise_count(self._anchors[name][:, None] ^ hashes).min(axis=1) <= MATCH_BITS)
-            for name in {name for band in _bands(signature.hashes) for name in self._buckets.get(band, ())}
-        }
-        likely = (name for name, share in found.items() if share >= MIN_ANCHORS_FOUND)
-        return sorted(likely, key=lambda name: (-found[name], name))
+    def candidates(self, signature: Signature, most: int) -> dict[str, list[Alignment]]:
+        """The `most` likeliest videos, each with the ways in which it may line up, the likeliest first."""
+        hits = self._best_hits(views(signature))
+        owners = np.array([bisect_left(self._starts, place + 1) - 1 for place in hits["place"].tolist()])
+        found = []
+        for start, end in pairwise([*np.flatnonzero(np.diff(owners, prepend=-1)).tolist(), len(hits)]):
+            owner, own = int(owners[start]), hits[start:end]
+            shifts = own["place"] - self._starts[owner] - own["sample"]
+            weights = NEAR_BITS + 1 - own["bits"].astype(int)
+            found.append((-int(weights.sum()), self._names[owner], shifts, own["mirrored"], weights))
+        return {name: _alignments(*rest) for _, name, *rest in sorted(found, key=lambda f: f[:2])[:most]}
+
+    def _best_hits(self, hashes: np.ndarray) -> np.ndarray:
+        """For each anchor that is near one of `hashes`, the nearest."""
+        both = np.stack([hashes, mirrored(hashes)])
+        values, firsts = np.unique(both, return_index=True)
+        values, firsts = values[values != BLANK], firsts[values != BLANK]
+        parts = [np.zeros(0, _HIT)]
+        for table in self._tables:
+            for start in range(0, len(values), HASHES_AT_ONCE):
+                which, places, bits = table.near(values[start : start + HASHES_AT_ONCE])
+                part = np.zeros(len(which), _HIT)
+                part["mirrored"], _, part["sample"] = np.unravel_index(firsts[start + which], both.shape)
+                part["place"], part["bits"] = places, bits
+                parts.append(part)
+        hits = np.concatenate(parts)
+        hits = hits[np.lexsort((hits["bits"], hits["place"]))]
+        return hits[np.diff(hits["place"], prepend=-1) != 0]
 
 
-def _bands(hashes: Iterable[int]) -> set[int]:
-    return {
-        (value >> band * BAND_BITS) % (1 << BAND_BITS) | band << BAND_BITS
-        for value in hashes
-        if value != BLANK
-        for band in range(64 // BAND_BITS)
-    }
+class _Table:
+    def __init__(self, placed: np.ndarray) -> None:
+        self.anchors = placed
+        self._bands = []
+        for band in range(BANDS):
+            # Sorting key and row as one number is several times as fast as argsort.
+            packed = _band(placed["hash"], band).astype(np.uint64) << np.uint64(32)
+            packed |= np.arange(len(placed), dtype=np.uint64)
+            packed.sort()
+            self._bands.append(((packed >> np.uint64(32)).astype(np.uint32), packed.astype(np.uint32)))
+
+    def near(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each near pair: the index in `values`, the anchor's place, and the bits that differ."""
+        pairs = []
+        for band, (keys, rows) in enumerate(self._bands):
+            wanted = (_band(values, band)[:, None] ^ _ONE_BIT_OFF).ravel()
+            order = wanted.argsort()  # Searching in order spares the processor's cache.
+            ends = keys.searchsorted(wanted[order], "right")
+            counts = np.minimum(ends - keys.searchsorted(wanted[order]), MAX_BUCKET)
+            which = np.repeat(order // len(_ONE_BIT_OFF), counts)
+            found = rows[np.repeat(ends - counts.cumsum(), counts) + np.arange(len(which))]
+            bits = np.bitwise_count(self.anchors["hash"][found] ^ values[which])
+            near = bits <= NEAR_BITS
+            pairs.append((which[near], self.anchors["sample"][found[near]], bits[near]))
+        which, places, bits = map(np.concatenate, zip(*pairs, strict=True))
+        return which, places, bits
+
+
+def _band(hashes: np.ndarray, band: int) -> np.ndarray:
+    return (hashes >> np.uint64(band * BAND_BITS)).astype(np.uint32) & np.uint32((1 << BAND_BITS) - 1)
+
+
+def _alignments(shifts: np.ndarray, flipped: np.ndarray, weights: np.ndarray) -> list[Alignment]:
+    totals: dict[Alignment, int] = {}
+    for shift, flip, weight in zip(shifts.tolist(), flipped.tolist(), weights.tolist(), strict=True):
+        totals[Alignment(shift, flip)] = totals.get(Alignment(shift, flip), 0) + weight
+    return sorted(totals, key=lambda alignment: -totals[alignment])

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
-from ..corpus.dataset.splits import dataset_splits
+from ..corpus.dataset.splits import Sides
 from ..corpus.status import Status, read_status
 from ..schemas.questions import Split
 from ..schemas.settings import Settings
@@ -91,7 +91,7 @@ class SnapshotCache:
         started, at = time.monotonic(), datetime.now(UTC)
         self._log.refresh()
         records = {record.id: record for record in self._workspace.records()}
-        splits = dataset_splits(records, self._settings)
+        splits = Sides(self._workspace, records, self._settings).of
         done = (video_id for video_id, record in records.items() if record.state == "done")
         finished = sorted(done, key=lambda video_id: splits[video_id] != "test")
         status = read_status(self._workspace, list(records.values()))

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 SAMPLES_PER_S = 4
+MIN_COPY_SHARE = 0.7  # Of the longer video, so that an excerpt or a quoted scene is no duplicate.
 
 
 class SoundTrack(BaseModel):
@@ -44,7 +45,22 @@ class Signature(BaseModel):
     """What a video looks and sounds like, SAMPLES_PER_S times a second."""
 
     hashes: list[int]  # 64-bit perceptual hashes; 0 for a blank picture.
+    # The same of the picture inside its borders, found in several ways. None from release 0.1.
+    borderless: list[list[int]] | None = None
     loudness_db: list[int] = []
+
+
+class Overlap(BaseModel):
+    """The footage that a video shares with another."""
+
+    video_id: str  # The other.
+    seconds: float
+    of_shorter: float  # As a share of the shorter of the two.
+    of_longer: float
+
+    @property
+    def is_copy(self) -> bool:
+        return self.of_longer >= MIN_COPY_SHARE
 
 
 class TextLine(BaseModel):

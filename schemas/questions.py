@@ -1,6 +1,7 @@
 """Clues, questions, and what became of them."""
 
 import operator
+import re
 from bisect import bisect_left
 from collections import Counter
 from functools import partial
@@ -19,6 +20,15 @@ Split = Literal["train", "test"]
 ItemState = Literal["draft", "accepted", "rejected", "error"]
 CHANGING_LEVEL = 2
 LENGTH_EDGES_S = (5, 15, 30, 60, 120, 180, 300, 600)
+
+
+def split_named(spelling: str) -> Split | None:
+    """Whatever is held out, for validation too, is on the test side. None for any other word."""
+    word = re.sub(r"[\W_\d]+|set|split", "", spelling.lower())
+    if word in ("train", "training", "trainval"):
+        return "train"
+    held_out = "test testing val valid validation dev eval evaluation heldout holdout benchmark".split()
+    return "test" if word in held_out else None
 
 
 def length_bin(length_s: float) -> int:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from .script import UNKNOWN_SPEAKER, Modality, Script, Span
 
@@ -48,6 +48,8 @@ class Timeline(BaseModel):
     questions: list[LabelledQuestion] = []
     doubtful: list[Span] = []  # Where the labellers could not tell.
     cuts_s: list[float] = []
+    # The official one, on its way to the record.
+    split: Literal["train", "test"] | None = Field(default=None, exclude=True)
 
     @classmethod
     def of(cls, script: Script, captions: Iterable[Happening] | None = None) -> Self:
@@ -75,6 +77,7 @@ class Timeline(BaseModel):
     def merged(cls, parts: Iterable[Self]) -> Self:
         """One timeline of all the parts. A label that is given twice counts once."""
         parts = list(parts)
+        splits = {part.split for part in parts}
         events = {(e.kind, e.start_s, e.end_s, e.text, e.track): e for part in parts for e in part.events}
         questions = {q.model_dump_json(): q for part in parts for q in part.questions}
         return cls(
@@ -83,6 +86,7 @@ class Timeline(BaseModel):
             events=_numbered(events.values()),
             questions=list(questions.values()),
             doubtful=[span for part in parts for span in part.doubtful],
+            split="test" if "test" in splits else "train" if "train" in splits else None,
         )
 
     def until(self, time_s: float) -> list[Happening]:

@@ -1,8 +1,11 @@
 """Where a video came from and how far it has got."""
 
+import os
+import re
+from pathlib import PurePosixPath
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, SecretStr
 
 from .measurements import Measurements
 from .questions import Funnel, Split
@@ -29,6 +32,49 @@ class Source(BaseModel):
     published: str | None = None  # YYYY-MM-DD.
     subtitles: list[str] = []  # The user's own subtitle files: absolute paths or s3:// URLs.
     fault: str | None = None  # Why what the user named could not be read, as with a bad row of a list.
+    split: Split | None = None  # As its list or data set states it.
+    group: str | None = None  # Videos of one group, such as a series, stay on one side.
+    columns: dict[str, str] = {}  # The other cells of its row in a list.
+    list_file: str | None = None  # The list that named a URL, where its secret parts can be read again.
+    # These two are never stored.
+    listed: list[str] = Field(default=[], exclude=True)  # The fields that a list gave, just now.
+    secret_url: SecretStr | None = Field(default=None, exclude=True)  # If `location` hides any of it.
+
+    def fact(self, column: str) -> str | None:
+        """A field or another column, by its heading in any spelling."""
+        own = {
+            name: getattr(self, name) for name in ("title", "channel", "author", "category", "url", "group")
+        }
+        own |= {"uploader": self.channel, "creator": self.author, "source_url": self.url}
+        facts = {_plain(name): value for name, value in (own | self.columns).items()}
+        return facts.get(_plain(column))
+
+    def updated(self, named: "Source") -> "Source":
+        """For a known video that is named again. A list corrects its facts, and all else only fills gaps."""
+        corrected = {
+            name: getattr(named, name) for name in (*named.listed, "list_file") if getattr(named, name)
+        }
+        place = named if self.kind == "url" or not self._is_beside(named) else self
+        merged = {"title": place.title} | named._told() | self._told() | corrected
+        merged["columns"] = self.columns | named.columns
+        merged["subtitles"] = list(dict.fromkeys([*named.subtitles, *self.subtitles]))
+        return self.model_copy(update=merged | {"location": place.location, "kind": place.kind})
+
+    def _told(self) -> dict[str, Any]:
+        told = {
+            name: value for name, value in self if value and name not in ("fault", "listed", "secret_url")
+        }
+        if self.title == " ".join(PurePosixPath(self.location).stem.split()):
+            told.pop("title", None)
+        return told
+
+    def _is_beside(self, copy: "Source") -> bool:
+        """Whether its own file is still in place, so that `copy` is no move."""
+        if self.kind != "file" or not os.path.isfile(self.location):
+            return False
+        return not os.path.isfile(copy.location) or os.path.getsize(copy.location) == os.path.getsize(
+            self.location
+        )
 
 
 class Update(BaseModel):
@@ -50,7 +96,9 @@ class VideoRecord(BaseModel):
     verdicts: list[Verdict] = []
     measurements: Measurements | None = None
     similar_to: str | None = None  # An earlier video of which this is a near-duplicate.
-    split: Split | None = None
+    split: Split | None = None  # The side for which its items were judged.
+    placed_by: str = ""  # The run that first gave it a split.
+    blocked_when: State | None = None  # Its state before the blocklist rejected it.
     funnel: Funnel = Funnel()
     streaming_funnel: Funnel = Funnel()
     fingerprint: str = ""  # Names the stored settings that it was last run with.
@@ -86,3 +134,7 @@ class VideoRecord(BaseModel):
         if self.state == "rejected":
             return list(dict.fromkeys(v.check for v in self.verdicts if v.outcome == "reject"))
         return [self.message] if self.message and self.open_cause else []
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", heading.casefold())

@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel
 
+from ..corpus.dataset.footage import forget_footage
 from ..schemas.digest import digest
 from ..schemas.errors import UsageError
 from ..schemas.video import VideoRecord
@@ -129,16 +130,13 @@ def _purge(workspace: Workspace, ids: set[str]) -> None:
                     _path(video_id), removal.model_copy(update={"releases": [*removal.releases, name]})
                 )
     forget_exported(workspace, ids)
+    forget_footage(workspace, ids)
     _from_pilots(workspace, ids)
     _from_evals(workspace, ids)
     _from_sources(workspace, ids, {record.source.location for record in records})
     for folder in (*_eval_folders(workspace, ids), *sorted(ids)):
         ledger.keep_spending(workspace, folder)
-        for path in (
-            paths.released(folder),
-            f"{paths.REVIEWS}/{folder}",
-            paths.entry(paths.ORIGINALS, folder),
-        ):
+        for path in (paths.released(folder), f"{paths.REVIEWS}/{folder}"):
             workspace.remove(path)
         workspace.remove(paths.video(folder))
     for video_id in ids:

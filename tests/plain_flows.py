@@ -1,6 +1,7 @@
 """Runs the main flows with the real scheduler and no Prefect server, which takes a tenth of the time."""
 
 from importlib import import_module
+from uuid import uuid4
 
 from cluereel.flows.engine import server
 from cluereel.flows.engine.flow_run import Attempt
@@ -9,7 +10,11 @@ from cluereel.flows.engine.scheduler import Scheduler
 
 
 def patch_out_prefect(monkeypatch):
+    run_id = ""
+
     def run_flow(name, on_progress=None, listed=None, /, **parameters):
+        nonlocal run_id
+        run_id = uuid4().hex
         module, _, function = name.partition(":")
         flow, caller = (
             getattr(import_module(f"cluereel.flows.{module}"), function),
@@ -22,7 +27,7 @@ def patch_out_prefect(monkeypatch):
         return await Scheduler(workspace, settings, perform).run(videos, on_finished)
 
     async def this_attempt():
-        return Attempt("", 0, False)
+        return Attempt(run_id, 0, False)
 
     async def as_task(name, run_name, tags, work, state_of):
         return await work()
@@ -31,5 +36,6 @@ def patch_out_prefect(monkeypatch):
         monkeypatch.setattr(f"cluereel.api.{module}.run_flow", run_flow)
     for module in ("run", "stream", "recheck", "evaluate", "pilot"):
         monkeypatch.setattr(f"cluereel.flows.{module}.schedule", schedule)
-    monkeypatch.setattr("cluereel.flows.run.this_attempt", this_attempt)
+    for module in ("run", "recheck"):
+        monkeypatch.setattr(f"cluereel.flows.{module}.this_attempt", this_attempt)
     monkeypatch.setattr("cluereel.flows.engine.stage._as_task", as_task)

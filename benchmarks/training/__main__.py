@@ -81,8 +81,11 @@ def length_us(path):
 def exported(workspace, trainer, out, most_clips):
     """Returns every row by its clip. The file keeps one for each clip, and gains the muted twin."""
     shutil.rmtree(out, ignore_errors=True)
-    split = {"split.redraw": True, "split.test_share": int(trainer == "lmms-eval")}
-    summary = export(workspace, load_settings(overrides=split | {"export.keep_all": True}), trainer, out)
+    for record in workspace.records():
+        workspace.save_record(
+            record.model_copy(update={"split": "test" if trainer == "lmms-eval" else "train"})
+        )
+    summary = export(workspace, load_settings(overrides={"export.keep_all": True}), trainer, out)
     print(f"{trainer}: {summary.questions} rows, held back: {dict(summary.held_back)}", flush=True)
     text = (file := out / ROWS[trainer]).read_text(encoding="utf-8")
     clips = defaultdict(list)

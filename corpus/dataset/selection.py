@@ -29,7 +29,7 @@ from .letters import settle_letters
 from .mix import balanced_order, task_surplus
 from .reviews import reviewed_items
 from .rows import Row, Selection, spooled
-from .splits import dataset_splits, leaking
+from .splits import Sides
 
 __all__ = ["REASONS", "SPLITS", "Dataset", "Selection", "open_dataset"]
 
@@ -38,7 +38,8 @@ REASONS = {
     "rejected_in_review": "a reviewer rejected them",
     "revision_not_passed": "a reviewer edited or wrote them, and the gate has not passed that version",
     "follows_rejected": "they refer back to a question that review removed",
-    "near_test": "their video has a near-duplicate in the test split",
+    "near_test": "their video shares footage or a group with a test video",
+    "test_gate": "their video has moved to the test split, and `cluereel resume` has yet to judge them",
     "unreviewed": "in the test split, and no person has accepted them",
     "duplicate": "nearly the same as another question",
     "task_mix": "their task far outnumbers the others",
@@ -84,17 +85,18 @@ class Dataset:
         workspace, settings = self.workspace, self.settings
         known = {record.id: record for record in workspace.records()}
         self.records = {video_id: record for video_id, record in known.items() if record.state == "done"}
-        splits = dataset_splits(known, settings)
-        self.splits = {video_id: splits[video_id] for video_id in self.records}
-        self.leaking = leaking(known, self.splits)
+        sides = Sides(workspace, known, settings)
+        self.splits, self._awaiting_gate = sides.of, sides.awaiting_gate()
+        leaking, notes = sides.check()
+        self.notes += notes
+        for record in map(self.records.pop, leaking):
+            self.held_back += Counter(near_test=record.funnel.accepted + record.streaming_funnel.accepted)
         if unfinished := sum(record.state in ("pending", "failed") for record in known.values()):
             self.notes.append(f"{unfinished} videos are pending or failed, and left out: `cluereel resume`.")
         if updating := sum(record.update is not None for record in self.records.values()):
             self.notes.append(
                 f"{updating} videos have their earlier results until `cluereel resume` renews them."
             )
-        if "test_share" in settings.split.model_fields_set and not settings.split.redraw:
-            self.notes.append("Videos keep their first split. split.redraw=true applies a new share to all.")
 
         self._keep_videos(chosen_videos(self.records, settings.export))
         if lost := all_lost_files(workspace, list(self.records.values())):
@@ -115,7 +117,7 @@ class Dataset:
 
     def _released(self, workspace: ReleasedWorkspace) -> tuple[list[Row], list[Row]]:
         release = self.release = workspace.release
-        self.version, self.leaking = release.version, set()
+        self.version = release.version
         self.held_back.update(release.contents.held_back)
         if gone := workspace.withdrawn:
             self.notes.append(
@@ -209,7 +211,7 @@ class Dataset:
             items, held_back = reviewed_items(stored, decisions.of(video_id), needed, streaming=streaming)
             self.held_back.update(held_back)
             rows += [self._spooled(item, split) for item in {item.id: item for item in items}.values()]
-        rows = self._hold_back(rows, (row.id for row in rows if row.video_id in self.leaking), "near_test")
+        rows = self._hold_back(rows, (r.id for r in rows if r.video_id in self._awaiting_gate), "test_gate")
         if self.settings.split.require_review:
             unreviewed = (row.id for row in rows if row.split == "test" and not row.human_reviewed)
             rows = self._hold_back(rows, unreviewed, "unreviewed")

@@ -20,11 +20,15 @@ def export(
 ) -> "ExportSummary":
     """Write the dataset, or a release of it, to the folder `out`, which appears whole or not at all."""
     from ..dataset.selection import open_dataset
+    from .credits import note_restricted_copies, write_credits
     from .destination import Destination
 
     write = EXPORTERS.guarded(format, EXPORTERS.load(format))
     with Destination(out, format) as destination, open_dataset(workspace, settings, release) as dataset:
         write(dataset, destination.staging)
+        write_credits(dataset, destination.staging)
+        if format != "hf":
+            note_restricted_copies(dataset, destination.staging)
         destination.require_no_loss(dataset.summary(format))
         dataset.note_exported()
         summary = destination.publish(dataset.summary(format))

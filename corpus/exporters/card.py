@@ -3,14 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from statistics import median
+from itertools import chain
+from pathlib import Path
 
 import yaml
 
-from ...schemas.dataset import Entry
 from ...store.setups import read_setup
 from ..dataset.selection import REASONS, Dataset
+from ..plots import write_plots
 from ..rendering import render
+from ..scoring.senses import sense_rows
+from ..stats import describe, length_rows, old_gate_note
+from .credits import credit
+from .files import write_text
 
 _MADE_BY = {
     "model": "Model-labelled",
@@ -20,23 +25,16 @@ _MADE_BY = {
 }
 
 
-class Statistics:
-    def __init__(self) -> None:
-        self.tasks: Counter[tuple[str, str]] = Counter()
-        self.origins: Counter[str] = Counter()
-        self.reviewed: Counter[str] = Counter()
-        self.passed: Counter[str] = Counter()
-
-    def add(self, entry: Entry) -> None:
-        self.tasks[entry.task, entry.format] += 1
-        self.origins[entry.origin] += 1
-        self.reviewed[entry.origin] += entry.human_reviewed
-        self.passed.update({verdict.check for verdict in entry.checks if verdict.outcome == "pass"})
-
-
-def dataset_card(dataset: Dataset, configs: dict[str, dict[str, str]], counted: Statistics) -> str:
-    records = dataset.records.values()
-    durations_s = [record.measurements.duration_s for record in records if record.measurements]
+def dataset_card(dataset: Dataset, configs: dict[str, dict[str, str]], folder: Path, withheld: int) -> str:
+    """Also writes its figures and plots, in `stats/`. `withheld` counts videos without files."""
+    stats, records = describe(dataset), dataset.records.values()
+    plots = write_plots(stats, folder / "stats")
+    write_text(folder / "stats/stats.json", stats.model_dump_json(indent=1, exclude={"notes", "plots"}))
+    origins, reviewed, passed = Counter[str](), Counter[str](), Counter[str]()
+    for entry in chain(dataset.questions, dataset.streaming):
+        origins[entry.origin] += 1
+        reviewed[entry.origin] += entry.human_reviewed
+        passed.update({verdict.check for verdict in entry.checks if verdict.outcome == "pass"})
     models: Counter[tuple[str, str]] = Counter()
     prompts: Counter[tuple[str, str]] = Counter()
     for fingerprint, videos in Counter(record.fingerprint for record in records).items():
@@ -55,25 +53,31 @@ def dataset_card(dataset: Dataset, configs: dict[str, dict[str, str]], counted: 
             for name, files in configs.items()
         ],
     }
-    tasks = sorted({task for task, _ in counted.tasks})
     return render(
         "card.md",
         front=yaml.safe_dump(front, sort_keys=False),
         version=dataset.version,
-        summary=dataset.summary("hf"),
-        test_videos=sum(split == "test" for split in dataset.splits.values()),
-        hours=sum(durations_s) / 3600,
-        median_s=median(durations_s) if durations_s else 0,
-        tasks=_rows((task, counted.tasks[task, "open"], counted.tasks[task, "mcq"]) for task in tasks),
-        origins=_rows(
-            (_MADE_BY[o], count, counted.reviewed[o]) for o, count in counted.origins.most_common()
-        ),
-        checks=_rows(sorted(counted.passed.items())),
-        held_back=_rows((REASONS[why].capitalize(), count) for why, count in dataset.held_back.items()),
+        subsets=dataset.subsets,
+        stats=stats,
+        plots={name: _cell(title) for name, title in plots.items()},
+        tasks=_rows((task, by["open"], by["mcq"]) for task, by in stats.tasks.items()),
+        lengths=_table(length_rows(stats)),
+        senses=_table(sense_rows(stats.single_sense)),
+        old_gate=old_gate_note(stats),
+        withheld=withheld,
+        credited=any(credit(record.source) for record in records),
+        origins=_rows((_MADE_BY[origin], count, reviewed[origin]) for origin, count in origins.most_common()),
+        checks=_rows(sorted(passed.items())),
+        held_back=_rows((REASONS[why].capitalize(), count) for why, count in sorted(stats.held_back.items())),
         models=_rows((*key, count) for key, count in sorted(models.items())),
         prompts=_rows((*key, count) for key, count in sorted(prompts.items())),
-        licences=_rows(Counter(record.source.licence or "Not stated" for record in records).most_common()),
+        licences=_rows((licence, count.videos) for licence, count in stats.licences.items()),
     )
+
+
+def _table(rows: list[list[str]]) -> str:
+    """Its first row is the heading. Empty if there is no other."""
+    return _rows([rows[0], ["---"] * len(rows[0]), *rows[1:]]) if rows[1:] else ""
 
 
 def _rows(rows: Iterable[Iterable[str | int]]) -> str:

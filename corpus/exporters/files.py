@@ -4,18 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
-
-# JSON allows these raw, but readers that split with `str.splitlines` break a row at them.
-_LINE_BREAKS = [(mark.encode(), rb"\u%04x" % ord(mark)) for mark in "\x85\u2028\u2029"]
-
-
-def json_line(row: Any) -> bytes:
-    line = to_json(row)
-    if not line.isascii():
-        for raw, escaped in _LINE_BREAKS:
-            line = line.replace(raw, escaped)
-    return line + b"\n"
+from ..json_lines import json_line
 
 
 def write_jsonl(path: Path, rows: Iterable[Any]) -> None:

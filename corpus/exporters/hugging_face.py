@@ -11,9 +11,10 @@ from pydantic_core import to_json
 
 from ...schemas.errors import UsageError
 from ..dataset.selection import Dataset, Selection
-from .card import Statistics, dataset_card
+from .card import dataset_card
+from .credits import provenance, withheld
 from .files import write_text
-from .jsonl import QA_FIELDS, episode_fields, labels, provenance
+from .jsonl import QA_FIELDS, episode_fields, labels
 from .videos import Clip, note_missing, on_clip, write_clips
 
 _ROWS_PER_GROUP = 1000
@@ -47,6 +48,7 @@ _SCRIPTS = {
     **dict.fromkeys(
         ("video_id", "video_path", "title", "url", "channel", "licence", "language", "summary"), _TEXT
     ),
+    **dict.fromkeys(("author", "published", "category", "credit", "group", "columns"), _TEXT),
     "duration_s": _TIME,
     "entities": _records(id=_TEXT, name=_TEXT, kind=_TEXT, description=_TEXT),
     "segments": _records(number=pa.int32(), start_s=_TIME, end_s=_TIME),
@@ -57,8 +59,7 @@ _SCRIPTS = {
 
 
 def write(dataset: Dataset, folder: Path) -> None:
-    videos = _place_videos(dataset, folder)
-    statistics = Statistics()
+    videos = _place_videos(dataset, folder, kept_out := withheld(dataset))
     configs: dict[str, dict[str, str]] = {}
 
     def add(config: str, split: str, columns: dict[str, pa.DataType], rows: Iterable[dict[str, Any]]) -> None:
@@ -67,30 +68,28 @@ def write(dataset: Dataset, folder: Path) -> None:
             configs.setdefault(config, {})[split] = f"{stem}-*.parquet"
 
     for split, part in dataset.questions.by_split().items():
-        add("default", split, _QUESTIONS, _questions(part, videos, statistics))
+        add("default", split, _QUESTIONS, _questions(part, videos))
     for split, part in dataset.streaming.by_split().items():
-        add("streaming", split, _STREAMING, _questions(part, videos, statistics))
+        add("streaming", split, _STREAMING, _questions(part, videos))
     for split in ("train", "test"):
         add("scripts", split, _SCRIPTS, _scripts(dataset, split, videos))
     if not configs:
         raise UsageError("There is no script or accepted question to export. `cluereel status` shows why.")
-    write_text(folder / "README.md", dataset_card(dataset, configs, statistics))
+    write_text(folder / "README.md", dataset_card(dataset, configs, folder, len(kept_out)))
 
 
-def _place_videos(dataset: Dataset, folder: Path) -> dict[Clip, str]:
+def _place_videos(dataset: Dataset, folder: Path, kept_out: set[str]) -> dict[Clip, str]:
     """Whole videos, for scripts and streaming questions, and the episodes that other questions are on."""
     filmed = dict.fromkeys(id for id, record in dataset.records.items() if record.source.kind != "import")
+    filmed = dict.fromkeys(video_id for video_id in filmed if video_id not in kept_out)
     clips = dict.fromkeys(map(Clip.cut, filmed))
     clips |= dict.fromkeys(Clip.of(entry) for entry in dataset.questions if entry.video_id in filmed)
     note_missing(dataset, missing := write_clips(dataset, clips, folder / "videos"))
     return {clip: clip.video for clip in clips if clip.video_id not in missing}
 
 
-def _questions(
-    entries: Selection, videos: dict[Clip, str], statistics: Statistics
-) -> Iterator[dict[str, Any]]:
+def _questions(entries: Selection, videos: dict[Clip, str]) -> Iterator[dict[str, Any]]:
     for entry in entries:
-        statistics.add(entry)
         row = on_clip(entry).model_dump(exclude={"checks": {"__all__": {"proof"}}})
         row |= episode_fields(entry) | labels(entry)
         yield row | {"video_path": videos.get(Clip.of(entry)), "details": to_json(entry.details).decode()}
@@ -102,6 +101,7 @@ def _scripts(dataset: Dataset, split: str, videos: dict[Clip, str]) -> Iterator[
             yield (
                 script.model_dump()
                 | provenance(record.source)
+                | {"columns": to_json(record.source.columns).decode()}
                 | {"video_path": videos.get(Clip.cut(video_id))}
             )
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ...schemas.dataset import Entry
-from ...schemas.video import Source
 from ..dataset.selection import Dataset
+from .credits import provenance
 from .files import write_jsonl
 
 QA_FIELDS = (
@@ -37,12 +37,6 @@ def episode_fields(entry: Entry) -> dict[str, Any]:
     episode = entry.episode
     values = (episode.number, episode.start_s, episode.end_s) if episode else (None, None, None)
     return dict(zip(EPISODE_FIELDS, values, strict=True))
-
-
-def provenance(source: Source) -> dict[str, str | None]:
-    """Paths and bucket names are the user's own business, so only a web address is given."""
-    url = source.location if source.kind == "url" else source.url
-    return {"title": source.title, "url": url, "channel": source.channel, "licence": source.licence}
 
 
 def _streaming_row(entry: Entry) -> dict[str, Any]:

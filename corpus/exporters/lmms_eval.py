@@ -6,6 +6,7 @@ from ...schemas.errors import UsageError
 from ...schemas.judging import LETTERS
 from ...text import choices
 from ..dataset.selection import Dataset
+from ..dataset.splits import no_test_split
 from ..rendering import render
 from .files import write_jsonl, write_text
 from .jsonl import labels
@@ -20,11 +21,9 @@ def write(dataset: Dataset, folder: Path) -> None:
     if not splits:
         raise UsageError("lmms-eval needs multiple-choice questions, and the dataset has none.")
     if "test" not in splits:
-        raise UsageError(
-            "The test split has no multiple-choice question, and training questions make no benchmark. "
-            "Divide the videos again with `--set split.redraw=true --set split.test_share=0.2`."
-        )
+        raise UsageError(no_test_split(dataset.held_back))
     dataset.questions, dataset.streaming.rows, dataset.subsets = splits["test"], [], []
+    dataset.records = {video_id: dataset.records[video_id] for video_id in dataset.questions.by_video()}
     models = qwen_limits(dataset.settings)
     place_clips(dataset, folder, list(models.values()))
     turns = Turns(dataset.settings, dataset.notes)

@@ -14,8 +14,9 @@ from ...schemas.digest import digest
 from ...schemas.errors import VideoError
 from ...schemas.script import Script
 from ..dataset.selection import Dataset, Selection
+from .credits import provenance
 from .files import json_line
-from .jsonl import episode_fields, provenance, qa_row
+from .jsonl import episode_fields, qa_row
 from .videos import Clip, note_missing, on_clip, require_videos, write_clips
 
 SHARD_BYTES = 1_000_000_000

@@ -9,7 +9,6 @@ from ...schemas.errors import UsageError
 from ...schemas.streaming import Dialogues
 from ...store import paths
 from ..dataset.selection import SPLITS, Dataset
-from ..dataset.splits import leaking
 from ..dialogues import TICK_S, sample_dialogues, with_written
 from .files import json_line, write_json_array
 from .streaming_parts import narrow, video_paths
@@ -19,8 +18,7 @@ RECIPE = "videollm-online"
 
 def write(dataset: Dataset, folder: Path) -> None:
     narrow(dataset, {entry.id for entry in dataset.streaming if entry.recipe == RECIPE})
-    near_test = leaking({record.id: record for record in dataset.workspace.records()}, dataset.splits)
-    talkative = [id for id in dataset.records if dataset.workspace.exists(_path(id)) and id not in near_test]
+    talkative = [id for id in dataset.records if dataset.workspace.exists(_path(id))]
     if not talkative:
         raise UsageError(f"There is no dialogue to export. `cluereel stream --recipe {RECIPE}` makes them.")
     for split in SPLITS:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...schemas.digest import digest
 from ...schemas.errors import UsageError
+from ...schemas.questions import Split, split_named
 from ...schemas.script import Script
 from ...schemas.timeline import Kind, Labels, Timeline
 from ...schemas.video import Source, VideoRecord
@@ -74,10 +75,12 @@ def import_annotations(
     *,
     videos: str | None = None,
     kind: Kind | None = None,
+    split: Split | None = None,
 ) -> ImportSummary:
     """Import a file, or a folder of them, into the workspace at `location`.
 
-    `videos` is a folder in which video files are found by name. `kind` overrides what the labels are.
+    `videos` is a folder in which video files are found by name. `kind` overrides what the labels are, and
+    `split` the official split.
     """
     format = _format_named(format)
     video_files = _video_files(videos) if videos else {}
@@ -95,7 +98,11 @@ def import_annotations(
                 continue
             if (kind or plain.kind_of(file)) == "speech":
                 source.subtitles = [str(file.absolute())]
+        if workspace.is_removed(source.id):
+            faults.note(f"video {name}", "`cluereel remove` purged it")
+            continue
         known = workspace.record(source.id)
+        source.split = split or _official_split(format, file, content, known)
         if known and known.source.kind != "import" and not is_content_id(source.id):
             faults.note(f"video {name}", f"{source.id} is already a processed video")
             continue
@@ -151,6 +158,21 @@ def _read_all(format: str, path: Path, faults: Faults) -> Iterator[tuple[Path, s
             spans = (*merged.events, *(span for question in merged.questions for span in question.spans))
             merged.duration_s = max([merged.duration_s, *(span.end_s for span in spans)])
             yield file, name, merged
+
+
+def _official_split(
+    format: str, file: Path, content: Timeline | Script, known: VideoRecord | None
+) -> Split | None:
+    """What the labels say, or else a data set's file name. A video that any file holds out stays held out."""
+    stated: Split | None = None
+    if isinstance(content, Timeline):
+        stated, content.split = content.split, None
+        if IMPORTERS[format].read not in (plain.table, plain.subtitles):
+            words = re.split(r"[\W_]+", re.sub(r"(?i)perception.?test", "", file.stem))
+            for word in reversed(words):
+                stated = stated or split_named(word)
+    earlier: Split | None = known.source.split if known else None
+    return earlier if earlier == "test" and format != "csv" else stated or earlier
 
 
 def _video_id(format: str, name: str) -> str:
@@ -213,6 +235,9 @@ def _store_labels(
 def _save_record(workspace: Workspace, record: VideoRecord, known: VideoRecord | None, changed: bool) -> None:
     if known:
         record.source.subtitles = list(dict.fromkeys([*known.source.subtitles, *record.source.subtitles]))
+        known.source.split, record.split = record.source.split, known.split
+    elif record.state == "done":
+        record.split = record.source.split
     if known and known.source.kind != "import":  # A processed video keeps its state and its results.
         known.source.subtitles = record.source.subtitles
         record = known

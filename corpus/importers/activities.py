@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ...schemas.questions import split_named
 from ...schemas.script import Span
 from ...schemas.timeline import Happening, Timeline
 from ...text.tables import read_text
@@ -23,12 +24,15 @@ def coin(path: Path, faults: Faults) -> Videos:
             return Happening(kind="step", text=name, category=name, **span(start, end, duration_s))
 
         steps = faults.each("annotation", record["annotation"], step)
-        return Timeline(duration_s=duration_s, goal=text(record["class"]), events=steps)
+        split = split_named(str(record.get("subset")))
+        return Timeline(duration_s=duration_s, goal=text(record["class"]), events=steps, split=split)
 
     return faults.named(load_json(path)["database"], video)
 
 
 def goalstep(path: Path, faults: Faults) -> Videos:
+    document = load_json(path)
+
     def video(record: Any) -> tuple[str, Timeline]:
         duration_s = seconds(record["end_time"])
 
@@ -45,10 +49,13 @@ def goalstep(path: Path, faults: Faults) -> Videos:
             return [own, *(event for events in parts for event in events)]
 
         steps = [event for events in faults.each("segment", record["segments"], step) for event in events]
+        split = split_named(str(document.get("split")))
         goal = text(record["goal_description"]) if record.get("goal_description") else ""
-        return text(record["video_uid"]), Timeline(duration_s=duration_s, goal=goal, events=steps)
+        return text(record["video_uid"]), Timeline(
+            duration_s=duration_s, goal=goal, events=steps, split=split
+        )
 
-    return iter(faults.each("video", load_json(path)["videos"], video))
+    return iter(faults.each("video", document["videos"], video))
 
 
 def ego4d_narrations(path: Path, faults: Faults) -> Videos:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ...schemas.questions import split_named
 from ...schemas.timeline import Happening, Kind, Timeline
 from ...text.subtitles import Cue, read_cues
 from ...text.tables import first_spelling, read_rows, read_text
@@ -14,6 +15,7 @@ _COLUMNS = {
     "start": ("start_s", "start_time", "start_sec", "start_seconds", "begin", "from"),
     "end": ("end_s", "end_time", "end_sec", "end_seconds", "stop", "to"),
     "text": ("label", "caption", "description", "step", "sentence"),
+    "split": (),
 }
 _LANGUAGE_SUFFIX = re.compile(
     r"(\.(descriptions|captions|subtitles))?(\.[a-z]{2}([-_][A-Za-z\d]{2,4}){0,2})?(\.(sdh|cc|forced))?$"
@@ -25,7 +27,9 @@ def table(path: Path, faults: Faults) -> Videos:
 
     def step(row: dict[str, Any]) -> tuple[str, Timeline]:
         event = Happening(kind="step", text=text(row["text"]), **span(row["start"], row["end"]))
-        return name_of(text(row["video"])), Timeline(events=[event])
+        if not (split := split_named(str(row.get("split")))) and "split" in row:
+            raise ValueError(f"its split is {text(row['split'])[:40]!r}, not train, test or val")
+        return name_of(text(row["video"])), Timeline(events=[event], split=split)
 
     for line, row in read_rows(path, _COLUMNS, on_fault=lambda line, why: faults.note(f"line {line}", why)):
         yield from faults.one(f"line {line}", step, row)

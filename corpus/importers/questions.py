@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from ...schemas.questions import split_named
 from ...schemas.script import Span
 from ...schemas.timeline import Happening, Kind, LabelledQuestion, Timeline
 from .reading import Faults, Videos, load_json, seconds, span, text
@@ -39,9 +40,11 @@ def qaego4d(path: Path, faults: Faults) -> Videos:
 
 
 def openeqa(path: Path, faults: Faults) -> Videos:
+    """A benchmark, which has no training split."""
+
     def question(record: Any) -> tuple[str, Timeline]:
         asked = _question(record["question"], record["answer"], None, [])
-        return text(record["episode_history"]), Timeline(questions=[asked])
+        return text(record["episode_history"]), Timeline(questions=[asked], split="test")
 
     return iter(faults.each("record", load_json(path), question))
 
@@ -84,6 +87,7 @@ def perception_test(path: Path, faults: Faults) -> Videos:
 
         return Timeline(
             duration_s=duration_s,
+            split=split_named(str(metadata.get("split"))),
             events=localised("action_localisation", "action") + localised("sound_localisation", "sound"),
             questions=faults.each("mc_question", record.get("mc_question") or [], question),
         )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from ...schemas.evaluation import EvalReport, Group, Prediction
 from ...schemas.settings.evaluate import MODE_NAMES
-from ..exporters.files import json_line
+from ..json_lines import json_line
 from ..rendering import render
 
 _PREDICTIONS = ".predictions"

@@ -12,6 +12,7 @@ from ...schemas.questions import Item
 from ...schemas.settings import Settings
 from ...store.workspace import Workspace
 from ..dataset.selection import open_dataset
+from ..dataset.splits import no_test_split
 from .predictions import needs_judge
 from .question_sets import read_question_set
 
@@ -38,6 +39,8 @@ def workspace_set(workspace: Workspace, settings: Settings, release: str | None 
     notes = dataset.notes if dataset.release else []
     if not questions:
         raise UsageError(f"{workspace.location} has no accepted question yet. Name a file to score instead.")
+    if settings.eval.split is None and all(question.split != "test" for question in questions):
+        raise UsageError(f"{no_test_split(dataset.held_back)} `--split train` scores training questions.")
     return QuestionFile(dataset.release.name if dataset.release else "workspace", questions, notes)
 
 

@@ -42,6 +42,8 @@ class ExportSettings(Section):
     """On, only items that a person accepted. Off, only the others. Unset, all."""
     videos: Literal["copy", "link", "none"] = "copy"
     """How originals get into an export. `link` makes hard links where it can; `none` writes only the text."""
+    restricted_videos: bool = False
+    """On, `hf` also holds the files of videos whose stated licence is not known to allow publishing."""
     clip_size: int = Field(default=480, ge=16)
     """The longest short side, in pixels, of an episode or any other video that has to be encoded anew."""
     max_frames: int | None = Field(default=None, ge=2)

@@ -18,6 +18,7 @@ from ...store.scratch import scratch_folder
 from ..filter.screen import wanted
 from ..job import Job
 from .sources.blocklist import Blocklist
+from .sources.resolve import recall_secret
 
 if TYPE_CHECKING:
     from .download.downloader import Downloader
@@ -40,7 +41,7 @@ async def inspect(job: Job) -> list[Verdict]:
     listing = await _listing(job)
     source.title = source.title or listing.title
     source.channel = source.channel or listing.channel
-    source.licence = listing.licence or source.licence
+    source.licence = source.licence or listing.licence
     source.tags = list(dict.fromkeys([*source.tags, *listing.tags]))
     verdicts = blocklist.verdicts(source, listing.platform_id)
     if job.settings.filter.creative_commons:
@@ -95,6 +96,7 @@ async def discard(job: Job) -> None:
 
 
 def _downloader(job: Job) -> "Downloader":
+    recall_secret(job.record.source)
     return job.runtime.shared(
         _new_downloader, job.runtime.settings.model_dump_json(include={"download", "run"})
     )

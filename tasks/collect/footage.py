@@ -1,77 +1,159 @@
-"""Recognises copies of the blocklist's own video files by perceptual hash, under any name or encoding."""
+"""Applies the blocklist to footage under any name, and to videos that are already finished."""
 
 import asyncio
 import logging
 from pathlib import Path
 
-from ...media.lookup import HashIndex, anchors
-from ...media.signature import MIN_SHARED, shared_share
+from pydantic import BaseModel
+
+from ...corpus.dataset.footage import open_index, read_signature
+from ...schemas.digest import digest
 from ...schemas.errors import VideoError
-from ...schemas.measurements import Signature
+from ...schemas.measurements import Overlap, Signature
+from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
+from ...schemas.video import VideoRecord
 from ...store import paths
 from ...store.content_ids import ContentIds
+from ...store.originals import original, s3_filesystem
 from ...store.scratch import scratch_folder
-from ..filter.measure import DECODER_VERSION
-from ..filter.similar import MAX_COMPARED
+from ...store.workspace import Workspace
 from ..job import Job
 from .sources.blocklist import Blocklist
+
+SIGNATURE_VERSION = 2
 
 log = logging.getLogger(__name__)
 
 
+class _Compared(BaseModel):
+    """The last comparison of a workspace's footage with the blocklist's."""
+
+    inputs: str
+    verdicts: dict[str, Verdict]
+
+
 async def blocked_footage(job: Job) -> list[Verdict]:
-    """For a measured video: one rejection if it shows the footage of a file on the blocklist."""
+    """For a measured video: one rejection if it shares footage with a file on the blocklist."""
     blocklist = job.runtime.shared(Blocklist, job.settings.filter.blocklist)
     if not blocklist.files or job.record.measurements is None:
         return []
-    footage = job.runtime.shared(_BlockedFootageIndex, blocklist)
-    await footage.load(job)
-    return await job.runtime.on_cpu(footage.verdicts, job, job.record.measurements.signature)
+    footage = job.runtime.shared(_BlockedFootage, blocklist)
+    async with footage.loading:
+        await job.runtime.on_cpu(footage.load, job.workspace, job.settings)
+    return await job.runtime.on_cpu(footage.verdicts, job.workspace, job.record)
 
 
-class _BlockedFootageIndex:
+def apply_blocklist(workspace: Workspace, settings: Settings) -> list[VideoRecord]:
+    """Rejects the kept videos that are listed, and takes back those that no longer are. Results stay.
+
+    Returns those that it rejected.
+    """
+    if not settings.filter.blocklist and "blocklist" not in settings.filter.model_fields_set:
+        return []
+    blocklist, ids, rejected = Blocklist(settings.filter.blocklist), ContentIds(workspace), []
+    by_footage = _sharing_footage(workspace, settings, blocklist, ids)
+    for record in workspace.records():
+        if not (
+            record.blocked_when or record.state == "done" or (record.split and record.state != "rejected")
+        ):
+            continue
+        content_id = _download_id(workspace, record, ids) if blocklist.has_hashes else None
+        listed = [*blocklist.verdicts(record.source, content_id), by_footage.get(record.id)][0]
+        if bool(listed) != bool(record.blocked_when):
+            record.verdicts = [verdict for verdict in record.verdicts if verdict.check != "blocklist"]
+            if listed:
+                record.state, record.blocked_when = "rejected", record.state
+                record.verdicts.append(listed)
+                rejected.append(record)
+            else:
+                record.state, record.blocked_when = record.blocked_when or "pending", None
+            workspace.save_record(record)
+    ids.save()
+    if rejected:
+        first = rejected[0].source
+        log.warning(
+            "The blocklist now rejects %d videos, such as %r.", len(rejected), first.title or first.id
+        )
+    return rejected
+
+
+class _BlockedFootage:
     def __init__(self, blocklist: Blocklist) -> None:
+        from ...media.lookup import HashIndex
+
+        self.loading = asyncio.Lock()
         self._unread = list(blocklist.files)
         self._index = HashIndex()
         self._file_names: dict[str, str] = {}  # By the path of the stored signature.
-        self._loading = asyncio.Lock()
 
-    async def load(self, job: Job) -> None:
-        """Each file is decoded once a workspace."""
-        async with self._loading:
-            if not self._unread:
-                return
-            ids = await asyncio.to_thread(ContentIds, job.workspace)
-            while self._unread:
-                await job.runtime.on_cpu(self._add, job, ids, self._unread[-1])
-                self._unread.pop()
-            await asyncio.to_thread(ids.save)
+    def load(self, workspace: Workspace, settings: Settings) -> None:
+        from ...media.lookup import anchors
 
-    def verdicts(self, job: Job, signature_path: str) -> list[Verdict]:
-        ours = job.workspace.read(signature_path, Signature) or Signature(hashes=[], loudness_db=[])
-        for path in self._index.candidates(ours)[:MAX_COMPARED]:
-            theirs = job.workspace.read(path, Signature)
-            if theirs and (shared := round(shared_share(ours, theirs), 2)) >= MIN_SHARED:
-                reason = f"it shares its footage with {self._file_names[path]}"
-                return [
-                    Verdict(
-                        check="blocklist", outcome="reject", reason=reason, value=shared, threshold=MIN_SHARED
-                    )
-                ]
-        return []
+        ids = ContentIds(workspace) if self._unread else None
+        while ids and self._unread:
+            if found := _signature_of(self._unread[-1], workspace, settings, ids):
+                self._index.add([(found[0], anchors(found[1]))])
+                self._file_names[found[0]] = self._unread[-1].name
+            self._unread.pop()
+        if ids:
+            ids.save()
 
-    def _add(self, job: Job, ids: ContentIds, file: Path) -> None:
-        from ...media.decode import decode
+    def verdicts(self, workspace: Workspace, record: VideoRecord) -> list[Verdict]:
+        from ...media.overlap import overlaps
 
-        try:
-            path = paths.blocked_footage(ids.of_file(file), DECODER_VERSION)
-            if (signature := job.workspace.read(path, Signature)) is None:
-                with scratch_folder() as scratch:
-                    signature = decode(file, scratch, job.settings.media).signature
-                job.workspace.write(path, signature)
-        except (VideoError, OSError) as error:
-            log.warning("%s is on the blocklist, but its copies cannot be recognised: %s", file, error)
-            return
-        self._index.add(path, anchors(signature))
-        self._file_names[path] = file.name
+        ours = read_signature(workspace, record) or Signature(hashes=[])
+        found = overlaps(ours, self._index, lambda path: workspace.read(path, Signature))
+        return [_verdict(self._file_names[overlap.video_id], overlap) for overlap in found[:1]]
+
+
+def _sharing_footage(
+    workspace: Workspace, settings: Settings, blocklist: Blocklist, ids: ContentIds
+) -> dict[str, Verdict]:
+    """By video. Compared again only when the files or the workspace's videos have changed."""
+    if not blocklist.files:
+        return {}
+    files = [(str(file), (facts := file.stat()).st_size, facts.st_mtime_ns) for file in blocklist.files]
+    inputs = digest(ascii(files), workspace.names(paths.RECORDS), workspace.names(paths.FOOTAGE))
+    if (compared := workspace.read(paths.BLOCKED_VIDEOS, _Compared)) and compared.inputs == inputs:
+        return compared.verdicts
+    index, verdicts = open_index(workspace), {}
+    for file in blocklist.files:
+        if found := _signature_of(file, workspace, settings, ids):
+            verdicts |= {
+                overlap.video_id: _verdict(file.name, overlap) for overlap in index.overlaps(found[1])
+            }
+    workspace.write(paths.BLOCKED_VIDEOS, _Compared(inputs=inputs, verdicts=verdicts))
+    return verdicts
+
+
+def _signature_of(
+    file: Path, workspace: Workspace, settings: Settings, ids: ContentIds
+) -> tuple[str, Signature] | None:
+    """With the path under which it is stored, so that each file is decoded once a workspace."""
+    from ...media.decode import decode
+
+    try:
+        path = paths.blocked_footage(ids.of_file(file), SIGNATURE_VERSION)
+        if (signature := workspace.read(path, Signature)) is None:
+            with scratch_folder() as scratch:
+                signature = decode(file, scratch, settings.media).signature
+            workspace.write(path, signature)
+    except (VideoError, OSError) as error:
+        log.warning("%s is on the blocklist, but its copies cannot be recognised: %s", file, error)
+        return None
+    return path, signature
+
+
+def _download_id(workspace: Workspace, record: VideoRecord, ids: ContentIds) -> str | None:
+    """The start of a download's SHA-256. That of any other video is its id."""
+    if record.source.kind != "url" or not (location := original(workspace, record)):
+        return None
+    if workspace.is_local:
+        return ids.of_file(Path(location))
+    return ids.of_object(s3_filesystem(), s3_filesystem().info(location))
+
+
+def _verdict(file_name: str, overlap: Overlap) -> Verdict:
+    reason = f"it shares its footage with {file_name}"
+    return Verdict(check="blocklist", outcome="reject", reason=reason, value=overlap.of_shorter)

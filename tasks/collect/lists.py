@@ -1,5 +1,6 @@
 """Reads list files: one source a line, or a table with a column of sources."""
 
+import json
 import logging
 import math
 import re
@@ -12,9 +13,11 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
 from ...schemas.errors import UsageError
+from ...schemas.questions import split_named
+from ...text.addresses import NAMES_A_VIDEO, SECRET_NAME, public
 from ...text.subtitles import SUBTITLE_SUFFIXES
-from ...text.tables import plain_lines, read_rows, read_text
-from .urls import is_web, public
+from ...text.tables import heading, plain_lines, read_text, read_whole_rows
+from .urls import is_web
 
 TEXT_SUFFIXES = frozenset({".txt", ".list", ".lst"})
 LIST_SUFFIXES = TEXT_SUFFIXES | {".csv", ".tsv", ".jsonl", ".ndjson", ".json"}
@@ -30,6 +33,8 @@ _FACTS = {
     "licence": ("license",),
     "category": ("search_tag",),
     "tags": (),
+    "split": ("data_split", "dataset_split"),
+    "group": ("group_id", "series"),
     "published": ("upload_date",),
     "source_url": ("webpage_url", "page_url", "original_url", "url", "video_url", "link"),
     "subtitles": (
@@ -40,8 +45,7 @@ _FACTS = {
 }
 MAX_TAGS = 50
 _DATE_FORMS = ("%Y%m%d", "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-# All else in a query may be a secret under a name that we do not know.
-_NAMES_A_VIDEO = ("v", "id", "vid", "video", "video_id", "videoid", "bvid", "aid", "p", "clip")
+MAX_OTHER_COLUMNS, MAX_CELL_CHARACTERS = 50, 2000
 
 log = logging.getLogger(__name__)
 
@@ -70,15 +74,16 @@ def read_list(path: Path, headings: Sequence[str] = SOURCE_COLUMNS, most: float 
             del rows[0]
     else:
         columns = {headings[0]: headings[1:], **_FACTS}
-        for line, cells in read_rows(
+        for line, whole in read_whole_rows(
             path,
             columns,
             bare_column=headings[0],
             on_fault=lambda line, why: add(Row(line, fault=why)),
         ):
+            cells, others = _sorted_cells(whole, columns)
             value = cells.get(headings[0])
             if isinstance(value, str):
-                add(Row(line, value, source_facts(cells) | _sidecars(cells)))
+                add(Row(line, value, source_facts(cells) | _sidecars(cells) | _other_columns(others)))
             else:
                 add(Row(line, fault=f"it has no text under any of {', '.join(headings)}."))
     if not rows:
@@ -88,13 +93,45 @@ def read_list(path: Path, headings: Sequence[str] = SOURCE_COLUMNS, most: float 
     return rows
 
 
+def _sorted_cells(
+    row: Mapping[str, Any], columns: Mapping[str, Sequence[str]]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The filled cells that `columns` name, and the rest under the file's own headings."""
+    keys = {heading(key): key for key, value in row.items() if value is not None}
+    found = {
+        name: next((keys[word] for word in map(heading, (name, *others)) if word in keys), None)
+        for name, others in columns.items()
+    }
+    if found["split"] is None:  # These headings may mean something else, so their value must tell.
+        likely = (keys[word] for word in ("subset", "set", "partition") if word in keys)
+        found["split"] = next((key for key in likely if split_named(str(row[key]))), None)
+    places = {heading(word) for word in SOURCE_COLUMNS}
+    used = {key for name, key in found.items() if name not in ("label", "group")}
+    used |= {keys.get("group"), *(keys[word] for word in places if word in keys and word != "source")}
+    cells = {name: row[key] for name, key in found.items() if key is not None}
+    return cells, {key: row[key] for key in keys.values() if key not in used}
+
+
+def _other_columns(cells: Mapping[str, Any]) -> dict[str, Any]:
+    """As text. Those that are named as a secret are left out."""
+    texts = {
+        name: cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+        for key, cell in list(cells.items())[:MAX_OTHER_COLUMNS]
+        if (name := tidy(key)) and not SECRET_NAME.fullmatch(name)
+    }
+    kept = {
+        name: tidy(public(text[:MAX_CELL_CHARACTERS]), MAX_CELL_CHARACTERS) for name, text in texts.items()
+    }
+    return {"columns": kept} if kept else {}
+
+
 def source_facts(told: Mapping[str, Any]) -> dict[str, Any]:
     """What a list's row or a site's metadata says, made fit for a record: short, and without secrets."""
 
     def text(value: Any) -> str:
         return tidy(public(value[:2000]) if isinstance(value, str) else value)
 
-    names = ("title", "label", "channel", "author", "licence", "category")
+    names = ("title", "label", "channel", "author", "licence", "category", "split", "group")
     facts: dict[str, Any] = {name: text(told.get(name)) for name in names}
     if isinstance(tags := told.get("tags"), str | list):
         tags = re.split("[,;|]", tags) if isinstance(tags, str) else tags
@@ -119,10 +156,9 @@ def _page_address(url: str) -> str | None:
     if not (is_web(url) and url.isprintable()):
         return None
     parts = urlsplit(url)
-    query = urlencode([(name, value) for name, value in parse_qsl(parts.query) if name in _NAMES_A_VIDEO])
-    return urlunsplit(
-        (parts.scheme, parts.netloc.rpartition("@")[2], parts.path.partition(";")[0], query, "")
-    )
+    query = urlencode([(name, value) for name, value in parse_qsl(parts.query) if name in NAMES_A_VIDEO])
+    host, path = parts.netloc.rpartition("@")[2], parts.path.partition(";")[0]
+    return public(urlunsplit((parts.scheme, host, path, query, "")))
 
 
 def _sidecars(cells: Mapping[str, Any]) -> dict[str, Any]:
@@ -135,7 +171,7 @@ def _sidecars(cells: Mapping[str, Any]) -> dict[str, Any]:
     return ({"subtitles": subtitles} if subtitles else {}) | ({"info": info} if is_file else {})
 
 
-def tidy(value: Any) -> str:
+def tidy(value: Any, most: int = 300) -> str:
     """Outside text as one short printable line. Joiners stay, as Persian spelling and emoji need them."""
-    text = str(value)[:300] if isinstance(value, str | int) else ""
+    text = str(value)[:most] if isinstance(value, str | int) else ""
     return " ".join("".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text).split())

@@ -1,34 +1,28 @@
 """Web addresses: the video id of each, and a form without secrets that may be stored and shown."""
 
 import re
-from functools import lru_cache
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit, urlunsplit
 
+from pydantic import SecretStr
+
 from ...schemas.digest import digest
 from ...schemas.errors import VideoError
 from ...schemas.video import Source
+from ...text.addresses import HIDDEN, platform_extractor, public
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".wmv", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"}
     | {".3gp", ".ogv", ".mxf"}
 )
-HIDDEN = "HIDDEN"
 # These change whenever a link is signed again, so they are no part of a video's identity.
 _SIGNATURE = re.compile(
     r"x-(amz|goog)-.*|.*signature|l?sig|.*hmac|expires?|policy|key-pair-id|.*accessk?e?y?id"
 )
 _AZURE_SIGNATURE = frozenset({"se", "st", "sp", "sv", "sr", "spr"})
-# These may be a secret or may say which video is meant, so they are hidden but stay in the identity.
-_SECRET = re.compile(
-    r".*(token|secret|passw|credential|session|jwt|auth(?!or(?!i))).*|.*key|pwd?|pass|hdnt.|md5"
-)
 _TRACKING = re.compile(r"utm_.*|fbclid|gclid")
-_IN_TEXT = re.compile(r"[a-z][a-z\d]{1,9}://[^\s\"<>]+", re.IGNORECASE)
-
-# Secrets live only as long as the process that was given them.
-_full_urls: dict[str, str] = {}
 
 
 def is_web(text: str) -> bool:
@@ -45,41 +39,29 @@ def is_direct(url: str) -> bool:
     return suffix in VIDEO_SUFFIXES or suffix in (".m3u8", ".mpd")
 
 
-def public(text: str) -> str:
-    """The text with the passwords, tokens and signatures in its URLs hidden."""
-    if re.match(r"https?://", text, re.IGNORECASE) and "\n" not in text:
-        return _without_secrets(text)
-    return _IN_TEXT.sub(lambda match: _without_secrets(match[0]), text)
-
-
-def _without_secrets(url: str) -> str:
-    def hide(match: re.Match[str]) -> str:
-        name = unquote(match[2]).lower()
-        return (
-            f"{match[1]}{match[2]}={HIDDEN}"
-            if _SIGNATURE.fullmatch(name) or _SECRET.fullmatch(name)
-            else match[0]
-        )
-
-    url = re.sub(r"(?<=://)[^/?#]*@", f"{HIDDEN}@", url.partition("#__youtubedl_smuggle")[0])
-    return re.sub(r"([?&#;])([^=?&#;]{1,60})=[^&#]*", hide, url)
-
-
 def web_source(url: str, **facts: Any) -> Source:
     source = Source(id=url_id(url), location=public(url), kind="url", **facts)
-    if HIDDEN in source.location:
-        _full_urls[source.id] = url
+    source.secret_url = SecretStr(url) if HIDDEN in source.location else None
     return source
 
 
 def full_url(source: Source) -> str:
-    if source.id in _full_urls:
-        return _full_urls[source.id]
-    if f"={HIDDEN}" in source.location or f"//{HIDDEN}@" in source.location:
-        raise VideoError(
-            "credentials", "This URL's secret part is never stored. Name the URL to `cluereel run` again."
-        )
+    if source.secret_url:
+        return source.secret_url.get_secret_value()
+    if HIDDEN in source.location:
+        advice = "Name the URL to `cluereel run` again."
+        raise VideoError("credentials", f"Part of this URL may be a secret, and is never stored. {advice}")
     return source.location
+
+
+def title_of(info: Mapping[str, Any]) -> Any:
+    """yt-dlp names a plain file after its address, and that name may be the secret."""
+    title = info.get("title")
+    urls = (url for name in ("original_url", "webpage_url", "url") if isinstance(url := info.get(name), str))
+    told = isinstance(title, str) and any(
+        title in unquote(u) and title not in unquote(public(u)) for u in urls
+    )
+    return "" if told else title
 
 
 def url_id(url: str) -> str:
@@ -109,14 +91,8 @@ def site_of(url: str) -> str:
     return ".".join(host.split(".")[-2:]) if extractor else host
 
 
-@lru_cache(maxsize=256)
 def extractor_of(url: str) -> Any:
-    """yt-dlp's extractor for a platform, or None for any other site."""
-    from yt_dlp.extractor import gen_extractor_classes  # Slow to load, and local files never need it.
-
-    if is_direct(url):
-        return None
-    return next((ie for ie in gen_extractor_classes() if ie.ie_key() != "Generic" and ie.suitable(url)), None)
+    return None if is_direct(url) else platform_extractor(url)
 
 
 def _identity(url: str) -> str:

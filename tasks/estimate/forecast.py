@@ -9,7 +9,7 @@ from functools import cache
 from itertools import cycle
 from pathlib import Path
 
-from ...corpus.dataset.splits import assign_split
+from ...corpus.dataset.splits import expected_split
 from ...models.catalog import binding_for
 from ...models.prices import check_prices, price_of
 from ...prompts.task_types import load_task_types
@@ -119,7 +119,7 @@ class Estimator:
         settings = plan.steps["qa"].in_force
         if binding_for(settings.models, "write").can.follows_prompts:
             split, tasks = (
-                assign_split(self._workspace, record, settings),
+                expected_split(self._workspace, record, settings),
                 self._task_types(settings.prompts.dir),
             )
             lengths_s = expected_lengths_s(size.duration_s, settings.qa)

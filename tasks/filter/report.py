@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ...media.decode import decode
 from ...media.lookup import HashIndex, anchors
-from ...media.signature import MIN_SHARED, shared_share
+from ...media.overlap import overlaps
 from ...schemas.digest import digest
 from ...schemas.errors import VideoError
 from ...schemas.extensions import FILTERS
@@ -80,9 +80,9 @@ class Copies:
     def check(self, report: Report, signature: Signature | None) -> None:
         if signature is None or report.reasons or report.source in self._kept:
             return
-        for other in self._index.candidates(signature):
-            if (shared := shared_share(signature, self._kept[other])) >= MIN_SHARED:
-                report.add(duplicate_verdict(other, shared))
+        for overlap in overlaps(signature, self._index, self._kept.get):
+            if overlap.is_copy:
+                report.add(duplicate_verdict(overlap))
                 return
-        self._index.add(report.source, anchors(signature))
+        self._index.add([(report.source, anchors(signature))])
         self._kept[report.source] = signature

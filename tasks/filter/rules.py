@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...media.scenes import scene_lengths_s
-from ...media.signature import MIN_SHARED
 from ...media.weights import OcrUnavailable
-from ...schemas.measurements import SubtitleEvidence, TextLine
+from ...schemas.measurements import MIN_COPY_SHARE, Overlap, SubtitleEvidence, TextLine
 from ...schemas.settings import Settings
 from ...schemas.settings.filters import FilterSettings
 from ...schemas.times import clock
@@ -122,14 +121,14 @@ def hard_subtitles(video: Video, settings: Settings) -> Verdict | None:
     return verdict
 
 
-def duplicate_verdict(original: str, shared: float) -> Verdict:
+def duplicate_verdict(copied: Overlap) -> Verdict:
     return Verdict(
         check="duplicate",
         outcome="reject",
-        reason=f"it shares its footage with {original}",
-        value=round(shared, 2),
-        threshold=MIN_SHARED,
-        proof={"similar_to": original},
+        reason=f"it shares its footage with {copied.video_id}",
+        value=copied.of_longer,
+        threshold=MIN_COPY_SHARE,
+        proof={"similar_to": copied.video_id},
     )
 
 

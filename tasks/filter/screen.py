@@ -6,9 +6,8 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any
 
-from ...media.signature import MIN_SHARED
 from ...schemas.extensions import FILTERS, SPEECH_FILTERS
-from ...schemas.measurements import Measurements
+from ...schemas.measurements import MIN_COPY_SHARE, Measurements
 from ...schemas.script import Transcript
 from ...schemas.settings import Settings
 from ...schemas.verdict import Verdict
@@ -17,7 +16,7 @@ from ...store import paths
 from ..job import Job
 from .measure import Fetch, measure
 from .rules import INSTANT, duplicate_verdict, frame_proving
-from .similar import find_match
+from .similar import compare_footage
 from .video import Result, Video, apply_filters
 
 
@@ -93,8 +92,6 @@ def _attach_frame(job: Job, measured: Measurements, verdicts: list[Verdict]) -> 
 async def _duplicate(job: Job, *, enter: bool) -> list[Verdict]:
     if not job.settings.filter.reject_duplicates:
         return []
-    match = await find_match(job, enter=enter)
-    job.record.similar_to = match and match.video_id
-    if match is None:
-        return [Verdict(check="duplicate", outcome="pass", threshold=MIN_SHARED)] if enter else []
-    return [duplicate_verdict(match.video_id, match.shared)]
+    if (copied := (await compare_footage(job, enter=enter)).copy_of) is None:
+        return [Verdict(check="duplicate", outcome="pass", threshold=MIN_COPY_SHARE)] if enter else []
+    return [duplicate_verdict(copied)]

@@ -1,7 +1,7 @@
-"""Finds near-duplicates among the videos that a workspace has kept.
+"""Compares a video's footage with that of the videos that a workspace has kept.
 
-The first copy to pass every filter is entered in `originals/`, and later copies point at it. A rejected
-video is never entered, so nothing is lost for resembling one.
+The first copy to pass every filter is marked in `originals/`, and later copies point at it. A rejected video
+is never marked, so nothing is lost for resembling one.
 """
 
 import asyncio
@@ -9,105 +9,69 @@ import random
 import time
 from dataclasses import dataclass
 
-from pydantic import BaseModel
-
-from ...media.lookup import HashIndex, anchors
-from ...media.signature import MIN_SHARED, shared_share
-from ...schemas.measurements import Signature
+from ...corpus.dataset.footage import FootageIndex, open_index, read_signature
+from ...schemas.measurements import Overlap
+from ...schemas.video import VideoRecord
 from ...store import paths
 from ...store.workspace import Workspace
 from ..job import Job
 
-MAX_COMPARED = 16
-FRESH_S = 10  # An older listing only makes a copy known later: each entry is followed by a new one.
-
-
-class Entry(BaseModel):
-    id: str
-    signature: str
-    anchors: list[int]
-
 
 @dataclass(frozen=True)
-class Match:
-    video_id: str
-    shared: float
+class Likeness:
+    overlaps: list[Overlap]
+    copy_of: Overlap | None = None  # The original, if this is a copy of one.
 
 
-async def find_similar(job: Job) -> str | None:
-    """The earlier video that this one copies, or None. Call it once the video is sure to be kept."""
-    match = await find_match(job, enter=True)
-    return match and match.video_id
-
-
-async def find_match(job: Job, *, enter: bool) -> Match | None:
-    """With `enter`, a video that matches none becomes an original, in the same step."""
-    measured = job.record.measurements
-    if measured is None or not measured.signature:
-        return None
+async def compare_footage(job: Job, *, enter: bool) -> Likeness:
+    """Give `enter` once the video is sure to be kept, so that later videos find it. Sets `similar_to`."""
     originals = job.runtime.shared(Originals, job.workspace)
     async with originals.lock:  # Videos wait here, where they hold no thread.
-        return await asyncio.to_thread(originals.match, job.video_id, measured.signature, enter)
+        found = await asyncio.to_thread(originals.compare, job.record, enter)
+    job.record.similar_to = found.copy_of and found.copy_of.video_id
+    return found
 
 
 class Originals:
-    """The index of `originals/`. It is listed again and again, since other processes add to it."""
-
     def __init__(self, workspace: Workspace) -> None:
         self.lock = asyncio.Lock()
         self._workspace = workspace
-        self._index = HashIndex()
-        self._signatures: dict[str, str] = {}
-        self._names: set[str] = set()
-        self._refreshed_at = float("-inf")
-        self._entered_here: set[str] = set()
+        self._index: FootageIndex | None = None
+        self._marked_here: set[str] = set()
 
-    def match(self, video_id: str, signature_path: str, enter: bool) -> Match | None:
-        """The original that this video copies. With `enter`, one that copies none is added to the index."""
-        signature = self._workspace.read(signature_path, Signature)
-        if signature is None:
-            return None
-        path = paths.entry(paths.ORIGINALS, video_id)
-        if time.monotonic() - self._refreshed_at > FRESH_S:
-            self._refresh()
+    def compare(self, record: VideoRecord, enter: bool) -> Likeness:
+        """With `enter`, a video that copies none becomes an original, in the same step."""
+        video_id, measured = record.id, record.measurements
+        if measured is None or (signature := read_signature(self._workspace, record)) is None:
+            return Likeness([])
+        index = self._index = self._index or open_index(self._workspace)
+        mark = paths.entry(paths.ORIGINALS, video_id)
+        is_original = self._workspace.exists(mark)
+        if not enter:
+            overlaps = index.overlaps(signature, video_id)
+            return Likeness(overlaps, None if is_original else self._original(overlaps))
+        if is_original:
+            return Likeness(index.enter(video_id, measured.signature, signature))
         while True:
-            if video_id in self._signatures:
-                return None
-            if (match := self._best(video_id, signature)) or not enter:
-                return match
-            self._workspace.write(
-                path, Entry(id=video_id, signature=signature_path, anchors=anchors(signature))
-            )
-            # Of two processes that enter copies at once, at least one sees the other's entry here.
-            if not (self._refresh() - {video_id} and self._best(video_id, signature)):
-                self._entered_here.add(video_id)
-                return None
-            self._workspace.remove(path)
+            copy_of = self._original(index.overlaps(signature, video_id))
+            if not copy_of:
+                self._workspace.write_bytes(mark, b"{}")
+            overlaps = index.enter(video_id, measured.signature, signature)
+            if copy_of:
+                return Likeness(overlaps, copy_of)
+            # Of two processes that mark copies at once, at least one sees the other's mark here.
+            if not self._original(overlaps):
+                self._marked_here.add(video_id)
+                return Likeness(overlaps)
+            self._workspace.remove(mark)
             time.sleep(random.uniform(0.05, 0.5))
-            self._refresh()
 
-    def _refresh(self) -> set[str]:
-        """Returns the videos that are new."""
-        names = set(self._workspace.names(paths.ORIGINALS))
-        for withdrawn in self._names - names:
-            self._signatures.pop(withdrawn.removesuffix(".json"), None)
-        new = set()
-        added = (f"{paths.ORIGINALS}/{name}" for name in sorted(names - self._names))
-        for entry in self._workspace.read_many(added, Entry):
-            self._index.add(entry.id, entry.anchors)
-            self._signatures[entry.id] = entry.signature
-            new.add(entry.id)
-        self._names, self._refreshed_at = names, time.monotonic()
-        return new
-
-    def _best(self, video_id: str, signature: Signature) -> Match | None:
-        others = [name for name in self._index.candidates(signature) if name in self._signatures]
-        for other in [name for name in others if name != video_id][:MAX_COMPARED]:
-            theirs = self._workspace.read(self._signatures[other], Signature)
-            if theirs is None or (shared := shared_share(signature, theirs)) < MIN_SHARED:
-                continue
-            record = None if other in self._entered_here else self._workspace.record(other)
-            if record is None or record.state != "rejected":
-                return Match(other, shared)
-            self._workspace.remove(paths.entry(paths.ORIGINALS, other))  # A later threshold rejected it.
+    def _original(self, overlaps: list[Overlap]) -> Overlap | None:
+        for overlap in (overlap for overlap in overlaps if overlap.is_copy):
+            if self._workspace.exists(mark := paths.entry(paths.ORIGINALS, overlap.video_id)):
+                marked_here = overlap.video_id in self._marked_here
+                record = None if marked_here else self._workspace.record(overlap.video_id)
+                if record is None or record.state != "rejected":
+                    return overlap
+                self._workspace.remove(mark)  # A later threshold rejected it.
         return None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
+from ...corpus.dataset.splits import Sides, read_sides
 from ...schemas.errors import UsageError
 from ...schemas.settings import Settings
 from ...schemas.settings.load import changed, explicit, stored_settings
@@ -89,6 +90,12 @@ def to_recheck(workspace: Workspace, settings: Settings, ids: Sequence[str]) -> 
         if record.state == "done" and (record.funnel.drafts or record.streaming_funnel.drafts)
         if not wanted or record.id in wanted
     ]
+
+
+def to_test_gate(workspace: Workspace, settings: Settings, sides: Sides | None = None) -> list[StoredWork]:
+    """The finished videos whose items have become test items."""
+    due = (sides or read_sides(workspace, resolved(workspace, settings))).awaiting_gate()
+    return to_recheck(workspace, settings, sorted(due)) if due else []
 
 
 def settings_of(workspace: Workspace, fingerprint: str, given: Settings) -> Settings:

@@ -5,7 +5,6 @@ What is done to the video is a function of a `Job`, which the flow hands to the 
 
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 from typing import ClassVar
 
 from ...schemas.errors import VideoError
@@ -81,7 +80,7 @@ class PipelineWork(Work):
         stored = workspace.record(self.source.id)
         record = stored.model_copy() if stored else VideoRecord(source=self.source, flow_run=self.flow_run)
         if stored:
-            record.source = _merged(record.source, self.source)
+            record.source = record.source.updated(self.source)
         plan = self._plan(workspace, record)
         record.fingerprint = record.fingerprint if stored or not plan.whole else plan.whole.setup
         if record.state == "done" and not plan.whole:
@@ -104,6 +103,7 @@ class PipelineWork(Work):
         plan = self._plan(runtime.workspace, record)
         record.retries += self.new_round and record.has_failures
         record.flow_run, record.source.fault = self.flow_run, self.source.fault
+        record.source.secret_url = self.source.secret_url
         record.cause = record.message = record.stage = None
         if plan.whole:
             record.state, record.fingerprint = "pending", plan.whole.setup
@@ -178,21 +178,6 @@ def stored_videos(
 ) -> Iterator[StoredWork]:
     """The pass `name` over each video that `wanted` is true of."""
     return (StoredWork(record.source, settings, name) for record in workspace.records() if wanted(record))
-
-
-def _merged(known: Source, named: Source) -> Source:
-    """What is known of a video that is named again. Its facts stay, unless the file has moved."""
-
-    def facts(source: Source) -> dict[str, object]:
-        told = {name: value for name, value in source if value and name != "fault"}
-        if source.title == " ".join(PurePosixPath(source.location).stem.split()):
-            told.pop("title", None)
-        return told
-
-    subtitles = {"subtitles": list(dict.fromkeys([*named.subtitles, *known.subtitles]))}
-    if named.kind != "url" and (named.location, named.kind) != (known.location, known.kind):
-        return named.model_copy(update=facts(known) | facts(named) | subtitles)
-    return known.model_copy(update=facts(named) | facts(known) | subtitles)
 
 
 def _with_update_as_state(record: VideoRecord) -> VideoRecord:

@@ -2,10 +2,13 @@
 
 import asyncio
 import base64
+import os
 import tempfile
 import threading
 from dataclasses import replace
 from hashlib import sha256
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import av
 import pytest
@@ -16,7 +19,6 @@ from cluereel.schemas.settings.download import DownloadSettings
 from cluereel.schemas.settings.load import changed
 from cluereel.schemas.video import Source, VideoRecord
 from cluereel.store.originals import original
-from cluereel.tasks.collect import urls
 from cluereel.tasks.collect.download import downloader
 from cluereel.tasks.collect.download.pacing import Pacer
 from cluereel.tasks.collect.download.ytdlp import Client
@@ -204,7 +206,7 @@ def test_each_site_is_paced_on_its_own_and_platforms_more_slowly():
     assert first == third == 0 and 9 < second <= 20 and 0 < fourth <= 1
 
 
-async def test_secrets_reach_the_site_and_nothing_else(site, job_for, tmp_path, monkeypatch, capfd):
+async def test_secrets_reach_the_site_and_nothing_else(site, job_for, tmp_path, capfd):
     site.add("a")
     url = f"{site.url}/files/a.mp4?token=s3cret".replace("//", "//me:s3cret@")
     async with job_for(url) as job:
@@ -220,8 +222,7 @@ async def test_secrets_reach_the_site_and_nothing_else(site, job_for, tmp_path, 
     stored = [file.read_text() for file in (tmp_path / "workspace").rglob("*.json")]
     assert "s3cret" not in "".join([*stored, said, *capfd.readouterr()])
 
-    monkeypatch.setattr(urls, "_full_urls", {})  # As in the process of a later `resume`.
-    async with open_job(tmp_path / "workspace", record=job.record) as later:
+    async with open_job(tmp_path / "workspace", record=job.workspace.record(job.video_id)) as later:
         assert (await failure(later)).cause == "credentials"
 
 
@@ -329,3 +330,23 @@ async def test_own_files_are_never_touched_and_a_lost_or_changed_one_is_told(tmp
             await fetched(job)
         own.unlink()
         assert (await failure(job)).cause == "missing_file"
+
+
+@pytest.mark.slow
+def test_a_secret_path_reaches_no_file_and_is_read_again_from_its_list(
+    site, cluereel, standin, prefect_server, tmp_path
+):
+    secrets = ["9f86d081884c", "AKfycbzQxLmN", "s3cr3t"]
+    make_clip(site.folder / secrets[0] / f"{secrets[1]}.mp4")
+    url = f"{site.url}/files/{secrets[0]}/{secrets[1]}.mp4?h={secrets[2]}"
+    (tmp_path / "list.csv").write_text(f"url,mirror\n{url},{url}\n")
+    site.faults[path := urlsplit(url).path] = [500]
+    quick = ("--no-filter", "--until", "script", "--set", "download.retries=0")
+    said = cluereel("run", "list.csv", *quick, status=1)
+    del site.faults[path]
+    said += cluereel("resume") + cluereel("export", "--out", "out")
+    assert (tmp_path / "out/scripts.jsonl").stat().st_size and site.requests[-1].query == {"h": [secrets[2]]}
+    cluereel("run", url, "--redo", *quick)
+    folders = (tmp_path / "workspace", tmp_path / "out", Path(os.environ["PREFECT_HOME"]))
+    stored = b"".join(file.read_bytes() for folder in folders for file in folder.rglob("*") if file.is_file())
+    assert not [secret for secret in secrets if secret.encode() in stored + said.encode()]

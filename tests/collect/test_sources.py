@@ -11,7 +11,8 @@ from cluereel.store import content_ids
 from cluereel.store.workspace import Workspace
 from cluereel.tasks.collect.sources import places
 from cluereel.tasks.collect.sources.resolve import resolve_sources
-from cluereel.tasks.collect.urls import public, url_id
+from cluereel.tasks.collect.urls import url_id
+from cluereel.text.addresses import public
 
 
 @pytest.fixture

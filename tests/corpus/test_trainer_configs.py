@@ -14,6 +14,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from cluereel.corpus.dataset.splits import read_sides
 from cluereel.corpus.exporters import export
 from cluereel.schemas.errors import UsageError
 from cluereel.schemas.settings.load import load_settings
@@ -155,6 +156,7 @@ def test_the_lmms_eval_task_samples_as_in_training_and_scores_no_error(exported,
         Model().generate()
 
 
-def test_training_questions_are_never_the_benchmark(exported):
+def test_training_questions_are_never_the_benchmark(exported, workspace):
+    read_sides(workspace, load_settings(overrides={"split.test_share": 0})).redraw()
     with pytest.raises(UsageError, match=r"split\.redraw=true"):
-        exported("lmms-eval", **{"split.redraw": True, "split.test_share": 0})
+        exported("lmms-eval")

@@ -10,7 +10,7 @@ import pytest
 from cluereel.schemas.script import Transcript
 from cluereel.tasks.filter.measure import measure
 from cluereel.tasks.filter.screen import screen_picture, screen_speech, wanted
-from cluereel.tasks.filter.similar import Originals, find_similar
+from cluereel.tasks.filter.similar import Originals, compare_footage
 from tests.clips import make_clip, run_ffmpeg
 from tests.factories import make_record, make_script, open_job
 
@@ -117,9 +117,10 @@ async def test_of_copies_in_flight_exactly_one_is_kept(tmp_path, videos):
 
 async def test_of_copies_in_several_processes_exactly_one_is_kept(tmp_path, videos):
     async with open_job(tmp_path) as job:
-        signature = (await measure(job, Fetch(videos["first"]))).signature
+        measured = await measure(job, Fetch(videos["first"]))
+    records = [make_record(f"v{n}", measurements=measured) for n in range(6)]
     with ThreadPoolExecutor(6) as pool:
-        matches = list(pool.map(lambda n: Originals(job.workspace).match(f"v{n}", signature, True), range(6)))
+        matches = list(pool.map(lambda n: Originals(job.workspace).compare(n, True).copy_of, records))
     assert matches.count(None) == len(job.workspace.names("originals")) == 1
 
 
@@ -137,5 +138,6 @@ async def test_unfiltered_copies_are_linked(tmp_path, videos):
         found = []
         for name in ("first", "copy", "other", "first"):
             await measure(own := replace(job, record=make_record(name)), Fetch(videos[name]))
-            found.append(await find_similar(own))
+            await compare_footage(own, enter=True)
+            found.append(own.record.similar_to)
     assert found == [None, "first", None, None]

@@ -114,7 +114,7 @@ def test_writing_judging_review_and_eval_all_see_one_episode(
     cluereel("recheck", "--set", "models.write.name=gemini-3.1-pro-preview")
     assert_episodes_only(standin.requests[paid:])
 
-    for question_set in ([], ["out/qa.jsonl"]):
+    for question_set in (["--split", "all"], ["out/qa.jsonl"]):
         cluereel("eval", *question_set)
     asked = [call for call in standin.requests if call.title == "EvalReply"]
     assert_episodes_only(asked)

@@ -42,7 +42,7 @@ def test_the_sample_gives_a_true_script_checked_questions_and_a_score(prefect_se
                 assert subject.removeprefix("sail") in item.question + item.answer
 
     assert cluereel("run", SAMPLE, "--json")["requests"] == 0
-    scored = cluereel("eval", "--models", "local", "--limit", "2")
+    scored = cluereel("eval", "--split", "all", "--models", "local", "--limit", "2")
     assert all(mode in scored for mode in ("both", "audio", "visual", "blind"))
 
 

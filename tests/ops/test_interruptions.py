@@ -89,11 +89,11 @@ def test_two_runs_on_one_workspace_share_the_work(clean, standin, tmp_path):
     assert dataset(tmp_path / "workspace", tmp_path / "out") == clean.dataset
 
 
-@pytest.mark.parametrize("command", ["stream", "eval"])
+@pytest.mark.parametrize("command", ["stream", "eval --split all"])
 def test_other_commands_stop_in_good_order_and_do_not_advise_resume(clean, standin, tmp_path, command):
     workspace = shutil.copytree(clean.clips.with_name("clean"), tmp_path / "workspace")
     standin.options.latency_s = 600
-    with running([*CLUEREEL, command, "-w", workspace]) as process:
+    with running([*CLUEREEL, *command.split(), "-w", workspace]) as process:
         wait_for_requests(standin, 1, process)
         process.terminate()
         output = process.communicate()[0]

@@ -116,8 +116,8 @@ def test_each_recipe_from_a_real_video_to_its_layout(tmp_path, standin, prefect_
 
 
 def test_labels_need_no_key_and_no_server(tmp_path):
-    cluereel(tmp_path, "import", "coin", shared("annotations/coin/COIN.json"))
-    cluereel(tmp_path, "import", "thumos14", shared("annotations/thumos14"))
+    cluereel(tmp_path, "import", "coin", shared("annotations/coin/COIN.json"), "--split", "train")
+    cluereel(tmp_path, "import", "thumos14", shared("annotations/thumos14"), "--split", "train")
     output = cluereel(tmp_path, "stream").output
     assert "step_recognition" in output and "bare class labels" in output
     assert "models" not in Workspace.open(tmp_path / "workspace").manifest()

@@ -13,7 +13,7 @@ from ....schemas.settings.filters import FilterSettings
 from ....schemas.verdict import Verdict
 from ...filter.rules import duration_verdict, resolution_verdict
 from ..lists import tidy
-from ..urls import is_web, platform_id
+from ..urls import is_web, platform_id, title_of
 from .ytdlp import Info, completed, protocol_of
 
 # The others need an outside program. Plain files come first, as they take the fewest requests.
@@ -61,7 +61,7 @@ def plan_download(info: Info, wanted: FilterSettings) -> DownloadPlan:
     sizes = [number(stream.get("filesize") or stream.get("filesize_approx")) for stream in streams]
     size = _size(picture)
     listing = Listing(
-        title=tidy(info.get("title")),
+        title=tidy(title_of(info)),
         channel=channel_of(info),
         licence=tidy(info.get("license")) or None,
         tags=[text for tag in (info.get("tags") or [])[:MAX_TAGS] if (text := tidy(tag))],

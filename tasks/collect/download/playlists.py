@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urljoin
 
 from ..lists import tidy
-from ..urls import extractor_of, is_web, platform_id
+from ..urls import extractor_of, is_web, platform_id, title_of
 from .formats import channel_of, number
 from .ytdlp import Client, Info, is_playlist
 
@@ -41,7 +41,7 @@ def list_videos(client: Client, playlist: Info, most: int, depth: int = 1) -> It
             most -= 1
             yield Entry(
                 url,
-                tidy(item.get("title")),
+                tidy(title_of(item)),
                 channel_of(item),
                 number(item.get("duration")),
                 item.get("live_status") in ("is_live", "is_upcoming"),

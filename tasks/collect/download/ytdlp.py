@@ -18,8 +18,9 @@ from yt_dlp.utils import DownloadCancelled, PagedList, determine_ext, determine_
 
 from ....schemas.errors import CausedError, Paused, UsageError, VideoError
 from ....schemas.settings.download import DownloadSettings
+from ....text.addresses import public
 from ....text.tables import read_text
-from ..urls import is_web, public
+from ..urls import is_web
 
 MAX_PAGE_BYTES = 32_000_000
 MAX_REDIRECTS = 8
@@ -53,7 +54,7 @@ def classify(message: str) -> CausedError:
     words = re.sub(r"\S+://\S+", "", said).lower()  # An address may hold any of these words.
     cause = next((cause for cause, pattern in _CAUSES.items() if re.search(pattern, words)), "download")
     # Connection errors quote the path and query without the host.
-    said = re.sub(r"(?<=url: )(/[^\s?]*)\?\S+", r"\1", public(f" {said}"))
+    said = re.sub(r"(?<=url: )/\S*", lambda path: public(f"http://{path[0]}")[7:], public(f" {said}"))
     explained = f"{' '.join(said.split())[:300].rstrip('.')}. {_ADVICE.get(cause, '')}".strip()
     return Paused(cause, explained) if cause == "throttled" else VideoError(cause, explained)
 

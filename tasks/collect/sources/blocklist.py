@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from ....schemas.errors import UsageError
 from ....schemas.verdict import Verdict
 from ....schemas.video import Source
-from ....store.content_ids import ID_LENGTH
+from ....store.content_ids import ID_LENGTH, is_content_id
 from ....text.tables import plain_lines, read_text
 from ..lists import TEXT_SUFFIXES, read_list
 from ..urls import VIDEO_SUFFIXES, is_web, platform_id, url_id
@@ -27,6 +27,7 @@ class Blocklist:
     def __init__(self, location: str | None) -> None:
         """From a list file, or from a folder of the videos themselves."""
         self.files: list[Path] = []
+        self.has_hashes = False
         self._names: set[str] = set()
         if not location:
             return
@@ -52,6 +53,7 @@ class Blocklist:
         self._names |= {found[:ID_LENGTH].lower() for found in _HASH.findall(text)}
         for url in filter(is_web, set(_URL.findall(text))):
             self._add_url(url)
+        self.has_hashes = any(map(is_content_id, self._names))
 
     def _add_url(self, url: str) -> None:
         self._names |= {url_id(url), platform_id(url) or url}
@@ -80,6 +82,7 @@ class Blocklist:
         names = {source.id, *other_names}
         names |= {platform_id(source.location)} if source.kind == "url" else _spellings(source.location)
         names |= {platform_id(source.url), url_id(source.url)} if source.url else set()
+        names |= _spellings(source.title) if source.kind == "import" else set()
         listed = sorted(name for name in names if name and name in self._names)
         reason = f"{listed[0]} is on the blocklist" if listed else ""
         return [Verdict(check="blocklist", outcome="reject", reason=reason)] if listed else []

@@ -11,16 +11,27 @@ from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
 from ....schemas.errors import UsageError
+from ....schemas.questions import split_named
 from ....store import paths
 from ....store.content_ids import is_content_id
 from ....store.originals import s3_filesystem
+from ....text.addresses import public
 from ..lists import LIST_SUFFIXES, read_list, tidy
-from ..urls import VIDEO_SUFFIXES, is_web, public
+from ..urls import VIDEO_SUFFIXES, is_web
 from .sidecars import Sidecars, is_sidecar
 
 MAX_LIST_DEPTH = 3
 MAX_PLACES = 1_000_000
-_SHARED = ("channel", "author", "licence", "category", "tags")  # By the videos of one row.
+_SHARED = (
+    "channel",
+    "author",
+    "licence",
+    "category",
+    "tags",
+    "split",
+    "group",
+    "columns",
+)  # By a row's videos.
 BARE_HOST = re.compile(r"(www\.[\w.-]+|youtu\.be|([\w-]+\.)+(com|org|net|tv))/\S", re.IGNORECASE)
 
 
@@ -112,6 +123,12 @@ class Places:
             try:
                 if row.fault:
                     raise UsageError(row.fault)
+                if stated := row.facts.get("split"):
+                    if not (split := split_named(stated)):
+                        raise UsageError(
+                            f"its split is {stated!r}. Write train, test or val, or leave it empty."
+                        )
+                    row.facts["split"] = split
                 places = list(self._named(row.value, bases, depth))
             except UsageError as error:
                 where = f"{path}, line {row.line}"
@@ -125,6 +142,11 @@ class Places:
             for place in places:
                 # A file that the row names outranks those that were only found.
                 place.facts = facts | place.facts | {n: facts[n] for n in ("info", "subtitles") if n in facts}
+                place.facts["listed"] = [
+                    *{*facts, *place.facts.get("listed", ())} - {"label", "info", "subtitles"}
+                ]
+                if place.kind == "url":
+                    place.facts.setdefault("list_file", str(path).encode(errors="replace").decode())
                 yield place
 
     def _scan(self, root: Path) -> Iterator[str]:

@@ -1,23 +1,29 @@
 """Turns what the user names into videos, each with its id."""
 
 import logging
+import os
 from collections import deque
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
+from pydantic import SecretStr
+
 from ....schemas.digest import digest
 from ....schemas.errors import CausedError, Paused, UsageError, VideoError
+from ....schemas.questions import Split
 from ....schemas.settings import Settings
 from ....schemas.video import Source
 from ....store import paths
 from ....store.content_ids import ContentIds
 from ....store.originals import s3_filesystem
 from ....store.workspace import Workspace
+from ....text.addresses import HIDDEN, public
 from ..download.pacing import Pacer
 from ..lists import tidy
-from ..urls import is_direct, platform_id, public, web_source
+from ..urls import is_direct, platform_id, url_id, web_source
 from .blocklist import Blocklist
 from .places import Place, Places
 from .sidecars import completed, is_sidecar
@@ -46,7 +52,23 @@ def resolve_sources(
     Blocklist(settings.filter.blocklist)
     if any(place.kind == "url" for _, found in named for place in found):
         _ = resolver.client
+    # A video that is named twice is taken once, with what a list says of it.
+    named.sort(key=lambda entry: not any(place.facts.get("listed") for place in entry[1]))
     return resolver.sources(named) if seed is None else resolver.drawn(named)
+
+
+def recall_secret(source: Source) -> None:
+    """The secret parts of a URL are never stored, but can be read again from the list that named it."""
+    if HIDDEN in source.location and source.list_file and not source.secret_url:
+        with suppress(OSError, UsageError, KeyError):
+            urls = _listed_urls(source.list_file, os.stat(source.list_file).st_mtime_ns)
+            source.secret_url = SecretStr(urls[source.id])
+
+
+@lru_cache(maxsize=4)
+def _listed_urls(list_file: str, _changed_ns: int) -> dict[str, str]:
+    urls = (place.location for place in Places().expand(list_file) if place.kind == "url")
+    return {url_id(url): url for url in urls if HIDDEN in public(url)}
 
 
 class _Resolver:
@@ -61,7 +83,7 @@ class _Resolver:
         self.unread = {video_id for video_id in self.recorded if video_id.startswith("unread-")}
 
     def sources(self, named: list[tuple[str, list[Place]]]) -> Iterator[Source]:
-        seen: set[str] = set()
+        seen: dict[str, Split | None] = {}
         try:
             for text, places in named:
                 origin = public(text) if "://" in text else ascii(Path(text).absolute())
@@ -69,8 +91,12 @@ class _Resolver:
                 for place in places:
                     for source in self._identify(place, prefix):
                         if source.id not in seen:
-                            seen.add(source.id)
+                            seen[source.id] = source.split
                             yield source
+                        elif source.split not in (None, seen[source.id]):
+                            log.warning(
+                                "%s is named again under another split. The first counts.", source.location
+                            )
                 for mended in [old for old in self.unread if old.startswith(prefix) and old not in seen]:
                     self._forget(mended)
         finally:
@@ -158,7 +184,8 @@ class _Resolver:
             )
         taken = entries[:most]
         for entry in taken if self.seed is None else sorted(taken, key=lambda entry: self._lot(entry.url)):
-            known = {"title": entry.title, "channel": entry.channel or facts.get("channel"), "subtitles": []}
+            known = {"title": entry.title, "channel": facts.get("channel") or entry.channel, "subtitles": []}
+            known["listed"] = [name for name in facts.get("listed", ()) if name != "title"]
             yield web_source(entry.url, **facts | known)
 
     def _was_looked_up(self, video_id: str) -> bool:
