@@ -107,11 +107,16 @@ class AnswerSheets:
 
 
 def _drawn(video: VideoItems) -> list[ReviewedItem]:
-    """The same for everyone: from one episode, and one of each family, whose members give each other away."""
+    """The same for everyone, from one episode. No two share a family or evidence, which would be a hint."""
     entries = [entry for entry in video.items if entry.stands and not entry.item.recipe]
     entries.sort(key=lambda entry: seeded(entry.lineage).random())
-    families = {e.item.family or e.lineage: e for e in entries if e.item.episode == entries[0].item.episode}
-    return list(families.values())[:QUESTIONS_PER_SHEET]
+    drawn, used = [], set[str | None]()
+    for entry in entries:
+        rests_on = {entry.item.family, *(proof.id for proof in entry.item.evidence)} - {None, ""}
+        if entry.item.episode == entries[0].item.episode and used.isdisjoint(rests_on):
+            drawn.append(entry)
+            used |= rests_on
+    return drawn[:QUESTIONS_PER_SHEET]
 
 
 def _question(entry: ReviewedItem, reviewer: Reviewer) -> Document:

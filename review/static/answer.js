@@ -33,7 +33,15 @@ class Sheet {
   unsaved = false;
 
   constructor(senses, split) {
-    Object.assign(this, { senses, split, player: new Player(), body: h(".body"), actions: h(".actions") });
+    Object.assign(this, {
+      senses,
+      split,
+      player: new Player(() => (this.slider.value = this.player.time)),
+      body: h(".body"),
+      actions: h(".actions"),
+    });
+    const oninput = ({ target }) => this.player.seek(target.valueAsNumber);
+    this.slider = h("input.slider", { type: "range", step: "any", ariaLabel: "Position", oninput });
     this.player.fixSenses(senses === "both" ? null : senses);
     const splits = menu("Split", SPLITS, split ?? "", (value) => link({ senses, split: value }));
     this.element = h(
@@ -45,7 +53,7 @@ class Sheet {
         splits,
         h("a.button", { href: link({}) }, "Other senses"),
       ),
-      h(".viewer.card", this.player.element),
+      h(".viewer.card", this.player.element, this.slider),
       h(".card.panel", this.body, this.actions),
     );
   }
@@ -67,6 +75,8 @@ class Sheet {
       return this.#fill("finished", h(".empty", h("h1", "No video is left that is new to you"), agreement));
     }
     this.player.load({ id: sheet.video_id, duration_s: sheet.duration_s }, this.player.only);
+    const { start_s: min = 0, end_s: max = sheet.duration_s } = sheet.episode ?? {};
+    Object.assign(this.slider, { min, max });
     this.player.stopAt([], sheet.episode);
     this.#showQuestions(sheet);
   }

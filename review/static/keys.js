@@ -62,7 +62,7 @@ function nameOf(event) {
 document.addEventListener("keydown", (event) => {
   if (document.querySelector("dialog[open]") || event.isComposing || !event.key) return;
   const name = nameOf(event);
-  const typing = event.target.matches("input, textarea, select");
+  const typing = event.target.matches("input:not([type=range]), textarea, select");
   if (typing && !(event.altKey || ["ctrl+enter", "escape"].includes(name))) return;
   if (name === " " && event.target.matches("form button")) return;
   const act = { "?": showKeys, ...bound() }[name];

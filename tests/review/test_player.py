@@ -158,12 +158,14 @@ def test_nothing_after_a_query_time_on_a_cut_is_shown(page, workspace, serve, tm
 
 
 def test_a_sheet_is_answered_from_the_sound_alone(page, workspace, serve, film):
-    items = [make_item("bakery", 0), make_item("bakery", 1, format="open")]
+    items = [make_item("bakery", 0), make_item("bakery", 1, format="open", evidence=[])]
     add_video(workspace, "bakery", items, file=film)
     page.goto(f"{serve().url}/#/answer")
     page.get_by_role("link", name="Sound only").click()
     give_name(page)
     until(page, "video.duration > 89 && video.videoWidth == 0")
+    page.get_by_label("Position").fill("40")
+    until(page, "video.currentTime == 40")
     page.get_by_label(items[0].answer).check()
     page.get_by_placeholder("Your best guess").fill("A tray")
     page.keyboard.press("Enter")
