@@ -14,12 +14,12 @@ const TYPING_MS = 200;
 export async function videosPage({ state = "", search = "", page = 0 }) {
   const link = (changes) => `#/videos?${query({ state, search, ...changes })}`;
   const [heading, results] = [h("h1"), h(".results")];
-  let [latest, typing] = [0, 0];
+  let [latest, typing, renewing] = [0, 0, false];
 
   // A large workspace is listed as it was last read, and then as it is.
-  async function list(wait = false) {
+  async function list(renewed = false) {
     const asked = ++latest;
-    const found = await get("videos", { state, search, page, wait });
+    const found = await get("videos", { state, search, page });
     if (asked !== latest) return;
     fill(heading, `Videos: ${count(found.total)}`);
     const turn = (label, to) =>
@@ -33,7 +33,14 @@ export async function videosPage({ state = "", search = "", page = 0 }) {
         h(".row.end", turn("Previous", Number(page) - 1), turn("Next", Number(page) + 1)),
       );
     results.shown = shown;
-    if (found.stale) list(true);
+    if (found.stale && !renewed && !renewing) renew();
+  }
+
+  // One at a time, since each holds a connection for as long as the reading takes.
+  async function renew() {
+    renewing = true;
+    await get("videos", { wait: true }).finally(() => (renewing = false));
+    await list(true);
   }
 
   const oninput = ({ target }) => {
