@@ -171,16 +171,22 @@ def pilot(
     variants: Mapping[str, Mapping[str, Any]] | None = None,
     sample: int = 5,
     seed: int = 0,
+    eval_model: str | None = None,
     on_progress: OnProgress | None = None,
 ) -> PilotReport:
-    """Run a random sample under the baseline and each variant; without variants, the paper's ablations."""
+    """Run a random sample under the baseline and each variant; without variants, the paper's ablations.
+
+    With `eval_model`, given as to `evaluate`, the report has that model's accuracy on each variant.
+    """
     from ..tasks.collect.sources.resolve import resolve_sources
-    from ..tasks.pilot import ABLATIONS, vary
+    from ..tasks.pilot import ABLATIONS, scoring_settings, vary
     from ..tasks.setup.start import prepare_run
 
     named = {name: dict(changes) for name, changes in (variants or ABLATIONS).items()}
     opened, base = prepare_run(workspace, as_settings(settings), remember=False)
     vary(base, named)  # Refuses a wrong variant before a server is started.
+    if eval_model:
+        scoring_settings(base, eval_model)
     return run_flow(
         "pilot:pilot_videos",
         on_progress,
@@ -189,6 +195,7 @@ def pilot(
         variants=named,
         sample=sample,
         seed=seed,
+        eval_model=eval_model,
         workspace=opened.location,
         settings=explicit(base),
     )

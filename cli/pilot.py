@@ -26,13 +26,16 @@ _BETWEEN_SETTINGS = re.compile(r"[,;\s](?=[\w.-]{1,80} ?=)")
 )
 @click.option("--sample", type=click.IntRange(1, 200), default=5, show_default=True, help="Videos to use.")
 @click.option("--seed", type=int, default=0, help="Another number draws another sample.")
+@click.option(
+    "--eval-model",
+    metavar="NAME[,KEY=VALUE...]",
+    help="Also put each variant's accepted questions to this model, and compare its accuracy.",
+)
 @models_option
 @filter_option
 @budget_option
 @common_options
-def command(
-    call: Invocation, sources: tuple[str, ...], specs: tuple[str, ...], sample: int, seed: int
-) -> int:
+def command(call: Invocation, sources: tuple[str, ...], specs: tuple[str, ...], **options: Any) -> int:
     """Compare settings on a small sample, before spending on thousands.
 
     A random sample of the videos that pass the filters runs under your settings (the baseline) and
@@ -48,13 +51,7 @@ def command(
     announce_models(call)
     with progress_bar() as on_progress:
         report = api.pilot(
-            sources,
-            call.workspace,
-            call.settings,
-            variants=variants,
-            sample=sample,
-            seed=seed,
-            on_progress=on_progress,
+            sources, call.workspace, call.settings, variants=variants, on_progress=on_progress, **options
         )
     call.show(report, lambda: "\n".join(_describe(report, call.workspace)))
     return report.exit_status
@@ -84,6 +81,8 @@ def _describe(report: "PilotReport", workspace: str) -> Iterator[str]:
     yield from describe_videos(report.videos, workspace, "run the same command again.")
     if report.variants:
         yield f"\n{table(_rows(report.variants, report.counts()['done']), indent='')}\n"
+        if report.eval_model:
+            yield f"Accuracy is that of {report.eval_model}, given sound and picture. Lower means harder."
         yield "Costs include the script, and count reused replies at their price."
         yield f"Scripts and questions: {workspace.rstrip('/')}/{report.folder}/"
         variant = f"{report.folder.rpartition('/')[2]}/{report.variants[-1].name}"
@@ -109,10 +108,16 @@ def _rows(results: "list[VariantResult]", videos: int) -> list[list[Any]]:
         row("  a video", lambda result: result.funnel.accepted / videos, "{:.1f}"),
         row("Evidence span", lambda result: result.evidence_span_s, "{:.0f} s"),
         *([f"Pass: {check}", *(_share(result.checks.get(check)) for result in results)] for check in checks),
+        *_accuracies("Accuracy", [result.accuracy for result in results]),
+        *_accuracies("  two-step tasks", [result.two_step_accuracy for result in results]),
         row("Requests", lambda result: result.requests),
         row("Cost", lambda result: result.cost_usd, "${:.3f}"),
         row("  an accepted item", lambda result: result.cost_per_accepted_usd, "${:.4f}"),
     ]
+
+
+def _accuracies(title: str, rates: "list[Rate | None]") -> list[list[str]]:
+    return [[title, *map(_share, rates)], ["    95% interval", *map(_interval, rates)]] if any(rates) else []
 
 
 def _share(rate: "Rate | None") -> str:

@@ -19,8 +19,9 @@ from ..schemas.settings.load import load_settings
 from ..schemas.video import Source, VideoRecord
 from ..store import paths
 from ..tasks.collect.fetch import discard
+from ..tasks.evaluate.under_test import short_name
 from ..tasks.job import Job, together
-from ..tasks.pilot import BASELINE, VariantJob, compare, vary
+from ..tasks.pilot import BASELINE, VariantJob, compare, put_to_model, scoring_settings, vary
 from ..tasks.script.publish import publish_script
 from ..tasks.setup.start import prepare_run
 from ..tasks.setup.work import Work
@@ -40,6 +41,7 @@ async def pilot_videos(
     workspace: str = "./workspace",
     settings: dict[str, Any] | None = None,
     seed: int = 0,
+    eval_model: str | None = None,
 ) -> State[PilotReport]:
     """Compare settings on a small sample.
 
@@ -50,13 +52,15 @@ async def pilot_videos(
         workspace: The folder or s3:// prefix whose stored replies are shared.
         settings: Settings by dotted name, which all variants start from.
         seed: Another number draws another sample.
+        eval_model: A model to put each variant's questions to, as NAME or NAME,KEY=VALUE,...
     """
     opened, base = prepare_run(workspace, load_settings(overrides=settings), remember=False)
     folder = paths.pilot(f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
-    pilot = _Pilot(vary(base, variants), folder)
+    scoring = scoring_settings(base, eval_model) if eval_model else None
+    pilot = _Pilot(vary(base, variants), folder, scoring)
     videos = pilot.sample(await listed(sources, opened, base, seed=seed), sample)
     run = await schedule(opened, base, videos, pilot.perform, on_finished=pilot.ended.put_nowait)
-    report = PilotReport(**dict(run), folder=folder)
+    report = PilotReport(**dict(run), folder=folder, eval_model=scoring and short_name(scoring))
     report.videos.sort(key=lambda video: video.id)
     if finished := [jobs for _, jobs in sorted(pilot.finished.items())]:
         report.variants = [
@@ -70,6 +74,7 @@ async def pilot_videos(
 class _Pilot:
     variants: Mapping[str, Settings]
     folder: str
+    scoring: Settings | None
     finished: dict[str, dict[str, VariantJob]] = field(default_factory=dict)  # By video, then by variant.
     ended: asyncio.Queue[VideoRecord] = field(default_factory=asyncio.Queue)
 
@@ -98,6 +103,8 @@ class _Pilot:
             raise
         job.record.split = await asyncio.to_thread(_split_of, job)
         jobs = await together(self._run_variant(job, name) for name in self.variants)
+        if self.scoring:
+            await put_to_model(jobs, self.scoring)
         for each in jobs:  # Only now, so that all variants hold the same videos.
             await asyncio.to_thread(each.publish)
         self.finished[job.video_id] = dict(zip(self.variants, jobs, strict=True))

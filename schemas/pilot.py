@@ -22,6 +22,9 @@ class VariantResult(BaseModel):
     first_pass: Rate | None  # Drafts accepted without a repair.
     checks: dict[str, Rate]
     evidence_span_s: float | None  # Mean, from an accepted item's first evidence to its last.
+    # Of the model under test, on the accepted questions that it answered.
+    accuracy: Rate | None = None
+    two_step_accuracy: Rate | None = None  # On the tasks for which clues are mined, unless that is off.
     requests: int
     cost_usd: float  # As if no reply had been stored, the script included.
     cost_per_accepted_usd: float | None
@@ -31,4 +34,5 @@ class PilotReport(RunSummary):
     """`cost_usd` and `requests` are what the pilot really paid for."""
 
     folder: str
+    eval_model: str | None = None
     variants: list[VariantResult] = []

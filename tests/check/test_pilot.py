@@ -32,6 +32,7 @@ def test_variants_are_ready_made_or_spelled_out():
         (["--variant", "x:spend.budget_usd=99"], "changes `spend`"),
         (["--variant", "../x:qa.per_video=3"], "cannot name a variant"),
         (["--set", "spend.tier=batch"], "flex"),
+        (["--eval-model", "tuned,url=http://localhost:1"], "base_url"),
     ],
 )
 def test_a_wrong_variant_is_refused_before_any_spending(tmp_path, standin, options, named):
@@ -57,7 +58,7 @@ def test_a_pilot_reuses_a_run_counts_its_true_cost_and_leaves_it_alone(tmp_path,
     baseline, direct, alone = report["variants"]
     assert (baseline["requests"], baseline["funnel"]["accepted"]) == (run["requests"], run["questions"])
     assert baseline["cost_per_accepted_usd"] == pytest.approx(run["cost_usd"] / run["questions"], rel=0.01)
-    assert direct["funnel"]["clues"] == 0 and direct["evidence_span_s"] < baseline["evidence_span_s"]
+    assert direct["funnel"]["clues"] == 0 < baseline["funnel"]["clues"] and 0 < direct["evidence_span_s"] <= 60
     assert alone["requests"] > baseline["requests"] and alone["checks"]["blind"]["judged"] > 5
     assert report["cost_usd"] == pytest.approx(standin.totals().cost_usd - run["cost_usd"], rel=0.01)
     assert standin.totals().billed_twice == 0
@@ -106,3 +107,23 @@ def test_each_variant_can_be_exported_and_keeps_the_videos_split(tmp_path, stand
     assert exported[0] != exported[1] and not Workspace.open(tmp_path / "w").questions(first.id).items
     refused = cluereel("export", *at, "--pilot", "drect", "--out", tmp_path / "other")
     assert refused.exit_code == 2 and "baseline, direct" in refused.output
+
+
+@pytest.mark.slow
+def test_a_models_accuracy_is_compared_on_direct_and_clue_guided_questions(tmp_path, standin, prefect_server):
+    clip, model = make_clip(tmp_path / "clip.mp4", seconds=60, size=(64, 36), fps=2), "gemini-3.1-pro-preview"
+    pilot = ("pilot", clip, "-w", tmp_path / "w", "--variant", "direct", "--eval-model", model)
+    pilot += ("--set", "checks.enabled=false", "--set", "qa.per_video=30", "--set", "qa.mcq_share=0.8")
+    report, ids = json.loads(cluereel(*pilot, "--json").stdout), set()
+    for variant in report["variants"]:
+        [file] = (tmp_path / "w" / report["folder"] / variant["name"]).glob("*/questions.json")
+        items = [item for item in json.loads(file.read_text())["items"] if item["state"] == "accepted"]
+        ids |= {item["id"] for item in items}
+        # Given both senses, the stand-in always answers A.
+        right = sum(item["answer_index"] == 0 for item in items)
+        assert (variant["accuracy"]["passed"], variant["accuracy"]["judged"]) == (right, len(items))
+        assert 0 < variant["two_step_accuracy"]["judged"] < len(items) and right
+    asked = [call for call in standin.requests if call.title == "EvalReply"]
+    assert len(asked) <= len(ids) and {call.model for call in asked} == {model}
+    shown = cluereel(*pilot).stdout
+    assert "two-step tasks" in shown and "paid for 0 model requests" in shown
