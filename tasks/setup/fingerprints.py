@@ -81,6 +81,8 @@ def differences(part: str, before: tuple[Settings, Setup], after: tuple[Settings
 
     was, becomes = choices(earlier), choices(now)
     names = [name for name in was | becomes if was.get(name) != becomes.get(name)]
+    if old.own_prompts is None and not now.qa.episodes:  # Release 0.1.0 kept every video whole.
+        names = [name for name in names if name != "qa.episodes"]
     written = {f"tasks/{task}.toml" for task in tasks_of(earlier, old)}
     # Release 0.1.0 did not note which prompts were the user's, so today's count.
     for name in sorted({*(old.own_prompts or ()), *(new.own_prompts or ())}):

@@ -58,7 +58,9 @@ def test_a_pilot_reuses_a_run_counts_its_true_cost_and_leaves_it_alone(tmp_path,
     baseline, direct, alone = report["variants"]
     assert (baseline["requests"], baseline["funnel"]["accepted"]) == (run["requests"], run["questions"])
     assert baseline["cost_per_accepted_usd"] == pytest.approx(run["cost_usd"] / run["questions"], rel=0.01)
-    assert direct["funnel"]["clues"] == 0 < baseline["funnel"]["clues"] and 0 < direct["evidence_span_s"] <= 60
+    assert (
+        direct["funnel"]["clues"] == 0 < baseline["funnel"]["clues"] and 0 < direct["evidence_span_s"] <= 60
+    )
     assert alone["requests"] > baseline["requests"] and alone["checks"]["blind"]["judged"] > 5
     assert report["cost_usd"] == pytest.approx(standin.totals().cost_usd - run["cost_usd"], rel=0.01)
     assert standin.totals().billed_twice == 0

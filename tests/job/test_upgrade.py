@@ -44,6 +44,10 @@ def test_no_command_redoes_or_repays_it(cluereel, workspace, standin):
     assert (standin.totals().requests, results(workspace)) == (0, before)
 
 
+def test_asking_for_whole_videos_as_before_is_no_change(cluereel):
+    assert cluereel("estimate", SAMPLE, *AS_THEN, "--set", "qa.episodes=false", "--json")["finished"] == 1
+
+
 def test_a_run_with_nothing_to_do_does_not_load_prefect(workspace):
     call = f"api.run({str(SAMPLE)!r}, {str(workspace)!r}, {{'qa.per_video': 4}})"
     code = f"import sys; from cluereel import api; print({call}.already_finished, 'prefect' in sys.modules)"
