@@ -10,8 +10,9 @@ from ..schemas.evaluation import SenseScores
 from ..schemas.questions import Funnel
 from ..schemas.summary import VideoOutcome
 from ..schemas.video import VideoRecord
+from ..store.index import indexed
 from ..store.ledger import totals
-from ..store.results import LOST, all_lost_files, describe_loss
+from ..store.results import ALL_PARSED_UP_TO, LOST, all_lost_files, describe_loss
 from ..store.workspace import Workspace
 from .scoring.senses import read_sense_scores
 
@@ -32,11 +33,46 @@ class Status(BaseModel):
     cost_usd_by_video: dict[str, float]
 
 
+class _Tally(BaseModel):
+    """Of some of the videos."""
+
+    videos: list[VideoOutcome]
+    imported: int
+    funnel: Funnel
+    streaming_funnel: Funnel
+
+
 def read_status(workspace: Workspace, records: list[VideoRecord] | None = None) -> Status:
+    ids = workspace.video_ids() if workspace.is_local else []
+    if len(ids) > ALL_PARSED_UP_TO:
+
+        def of_bucket(bucket: list[str]) -> _Tally:
+            return _tally(workspace, [*workspace.records_of(bucket)], of_many=True)
+
+        tallies = [*indexed(workspace, "status", ids, _Tally, of_bucket)]
+    else:
+        tallies = [_tally(workspace, [*workspace.records()] if records is None else records)]
+    spent = totals(workspace)
+    return Status(
+        workspace=workspace.location,
+        videos=sorted((video for tally in tallies for video in tally.videos), key=lambda video: video.id),
+        imported=sum(tally.imported for tally in tallies),
+        funnel=_total([tally.funnel for tally in tallies]),
+        streaming_funnel=_total([tally.streaming_funnel for tally in tallies]),
+        senses=read_sense_scores(workspace),
+        cost_usd=spent.cost_usd,
+        unconfirmed_usd=spent.unconfirmed_usd,
+        batch_reserved_usd=spent.batch_reserved_usd,
+        requests=spent.requests,
+        cost_by_stage={name: asdict(spend) for name, spend in spent.by_stage.items()},
+        cost_by_model={name: asdict(spend) for name, spend in spent.by_model.items()},
+        cost_usd_by_video={video_id: spend.cost_usd for video_id, spend in spent.by_video.items()},
+    )
+
+
+def _tally(workspace: Workspace, records: list[VideoRecord], *, of_many: bool = False) -> _Tally:
     videos, funnels, streaming_funnels = [], [], []
-    imported = 0
-    records = list(workspace.records()) if records is None else records
-    lost = all_lost_files(workspace, records)
+    imported, lost = 0, all_lost_files(workspace, records, of_many=of_many)
     for record in records:
         if record.id in lost:
             loss = {"state": "failed", "cause": LOST, "message": describe_loss(lost[record.id])}
@@ -48,21 +84,8 @@ def read_status(workspace: Workspace, records: list[VideoRecord] | None = None) 
             imported += 1
         else:
             videos.append(VideoOutcome.of(record))
-    spent = totals(workspace)
-    return Status(
-        workspace=workspace.location,
-        videos=videos,
-        imported=imported,
-        funnel=_total(funnels),
-        streaming_funnel=_total(streaming_funnels),
-        senses=read_sense_scores(workspace),
-        cost_usd=spent.cost_usd,
-        unconfirmed_usd=spent.unconfirmed_usd,
-        batch_reserved_usd=spent.batch_reserved_usd,
-        requests=spent.requests,
-        cost_by_stage={name: asdict(spend) for name, spend in spent.by_stage.items()},
-        cost_by_model={name: asdict(spend) for name, spend in spent.by_model.items()},
-        cost_usd_by_video={video_id: spend.cost_usd for video_id, spend in spent.by_video.items()},
+    return _Tally(
+        videos=videos, imported=imported, funnel=_total(funnels), streaming_funnel=_total(streaming_funnels)
     )
 
 

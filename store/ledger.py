@@ -53,9 +53,19 @@ class Totals(Spend):
 def totals(workspace: Workspace) -> Totals:
     """Writes nothing. Without up-to-date counters it reads every stored reply, which is slow."""
     result = Totals()
+    videos, stages, models = defaultdict(Spend), defaultdict(Spend), defaultdict(Spend)
     with closing(Counters(workspace, read_only=True)) as counters, counters.transaction():
         if _is_current(counters):
-            rows = counters.rows(f"SELECT video_id, stage, model, {', '.join(SUMS)} FROM ledger")
+            rows = []
+            # PostgreSQL would make a decimal of a sum of integers.
+            sums = ", ".join(f"CAST(SUM({n}) AS {'FLOAT' if n == 'cost_usd' else 'BIGINT'})" for n in SUMS)
+            for video_id, *spent in counters.rows(f"SELECT video_id, {sums} FROM ledger GROUP BY video_id"):
+                videos[video_id] = Spend(*spent)
+            for stage, model, *spent in counters.rows(
+                f"SELECT stage, model, {sums} FROM ledger GROUP BY 1, 2"
+            ):
+                for spend in (result, stages[stage], models[model]):
+                    spend.add(spent)
             held = dict(counters.rows("SELECT state, SUM(usd) FROM reservations GROUP BY state"))
             result.unconfirmed_usd = held.get("lost", 0.0)
             result.batch_reserved_usd = held.get("submitted", 0.0)
@@ -67,7 +77,6 @@ def totals(workspace: Workspace) -> Totals:
                         result.unconfirmed_usd += reservation.usd
         else:
             rows = _stored_rows(workspace)
-    videos, stages, models = defaultdict(Spend), defaultdict(Spend), defaultdict(Spend)
     for video_id, stage, model, *sums in rows:
         for spend in (result, videos[video_id], stages[stage], models[model]):
             spend.add(sums)

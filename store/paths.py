@@ -23,6 +23,7 @@ EXPORTED_ITEMS = "exported/items"
 EXPORTED_RELEASES = "exported/releases"
 REMOVED = "removed"
 SPENT = "spent"
+INDEX = "index"
 SENSE_SCORES = "evals/senses"
 EVAL_PREFIX = "eval-"  # Of a folder under VIDEOS that holds only the replies of `eval` and `audit`.
 CONTENT_IDS = "sources/content_ids.json"

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -97,7 +97,8 @@ class Workspace:
     def read_bytes(self, path: str) -> bytes | None:
         try:
             if self.is_local:
-                return Path(self.full(path)).read_bytes()
+                with open(self.full(path), "rb", buffering=0) as file:
+                    return file.read()
             return self.fs.cat_file(self.full(path), **_IN_ONE_REQUEST)
         except FileNotFoundError:
             return None
@@ -196,8 +197,15 @@ class Workspace:
 
     def records(self) -> Iterator[VideoRecord]:
         """Every video, by id, but for those that are being removed."""
+        return self.records_of(self.video_ids())
+
+    def video_ids(self) -> list[str]:
+        """Sorted. A few may turn out to have no record."""
         listed = {name.removesuffix(".json") for name in self.names(paths.RECORDS)}
-        ids = sorted(listed.union(self.names(paths.VIDEOS)) - self.removed(), key=lambda id: f"{id}.json")
+        folders = (name for name in self.names(paths.VIDEOS) if not name.startswith(paths.EVAL_PREFIX))
+        return sorted(listed.union(folders) - self.removed(), key=lambda id: f"{id}.json")
+
+    def records_of(self, ids: Sequence[str]) -> Iterator[VideoRecord]:
         for start in range(0, len(ids), _PAGE):
             page = ids[start : start + _PAGE]
             try:

@@ -139,6 +139,7 @@ def _purge(workspace: Workspace, ids: set[str]) -> None:
         for path in (paths.released(folder), f"{paths.REVIEWS}/{folder}"):
             workspace.remove(path)
         workspace.remove(paths.video(folder))
+    workspace.remove(paths.INDEX)
     for video_id in ids:
         workspace.remove(paths.record(video_id))
 
