@@ -94,6 +94,13 @@ def differences(part: str, before: tuple[Settings, Setup], after: tuple[Settings
     return names + ["extensions"] * (part in PARTS and old.extensions != new.extensions)
 
 
+def can_redo(name: str) -> bool:
+    """Whether a new value of this setting can make a finished part due."""
+    prefixes = (prefix for needs in (*PARTS.values(), RECIPE) for prefix in needs.settings)
+    shapes = name.startswith(("models.", "prompts.dir", *prefixes)) and name not in _NEVER_REDO
+    return shapes or name == "qa.tasks"
+
+
 def tasks_of(settings: Settings, setup: Setup) -> set[str]:
     """The tasks that questions are written for."""
     return set(settings.qa.tasks) or task_names(setup.prompts)

@@ -12,16 +12,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...schemas.errors import UsageError
+from ...schemas.extensions import stage_extensions
 from ...schemas.settings import Settings
-from ...schemas.settings.load import changed, explicit, stored_settings
+from ...schemas.settings.load import all_values, changed, explicit, stored_settings
 from ...schemas.video import Update, VideoRecord
 from ...store import paths
 from ...store.remembered import overlaid
 from ...store.results import lost_files, made_with, parts_until
-from ...store.setups import Setup, Setups, save_setup
+from ...store.setups import Setup, Setups, read_setups, save_setup
 from ...store.workspace import DamagedFile, Workspace
 from ..stream.definitions import has_writer
-from .fingerprints import PARTS, differences, fingerprint, task_names, tasks_of
+from .fingerprints import PARTS, can_redo, differences, fingerprint, task_names, tasks_of
 from .start import resolved
 
 # Stands for the setup of a recipe that release 0.1.0 made in a `stream` pass, which noted none.
@@ -147,15 +148,17 @@ class Planner:
 
     def may_change_results(self, workspace: Workspace) -> bool:
         """Whether any finished part of any video could be due, which takes no video's record to tell."""
-        setups = Setups(workspace, self._setups)
-        for name in (file.removesuffix(".json") for file in workspace.names(paths.SETUPS)):
-            if setup := setups.get(name):
-                parts = parts_until(setup.settings.get("until", "qa"), _recipes_of(setup))
-                try:
-                    if self.redo or any(self._step(setups, part, name, name).changes for part in parts):
-                        return True
-                except UsageError:  # No video may have this setup any more.
-                    return True
+        given = {name: value for name, value in explicit(self.given).items() if can_redo(name)}
+        for _, setup in read_setups(workspace):
+            values = all_values(stored_settings(setup.settings)) if given else {}
+            differs = any(values.get(name) != value for name, value in given.items())
+            if (
+                self.redo
+                or differs
+                or setup.settings.get("prompts.dir")
+                or setup.extensions != stage_extensions()
+            ):
+                return True
         return False
 
     def _from_the_start(self, setups: Setups, record: VideoRecord, made: dict[str, str]) -> Plan:
