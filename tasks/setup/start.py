@@ -44,9 +44,6 @@ def resolved(workspace: Workspace, given: Settings) -> Settings:
     return settings if settings.models.preset else changed(settings, {"models.preset": default_backend()})
 
 
-with_models = resolved
-
-
 def change_remembered(location: str | Path, given: Settings, reset: Sequence[str]) -> dict[str, Any]:
     """Returns what the workspace then remembers. Raises UsageError for a setting that it never does."""
     names = [setting_name(name) for name in reset]
