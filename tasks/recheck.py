@@ -19,6 +19,7 @@ from .check.gate import decided, gate
 from .check.rules import distinct_options, not_repeated
 from .check.views import blind_check
 from .job import Job, together
+from .replace import save_set
 from .stream.captions import caption_frames
 from .stream.checking import checked, checked_by_code, stream_rules
 from .stream.definitions import has_writer
@@ -48,7 +49,7 @@ async def recheck_video(job: Job) -> Funnel:
         stored = await asyncio.to_thread(read, job.video_id)
         if new := await renewed(stored.items):
             stored.items = [new.get(item.id, item) for item in stored.items]
-            await job.save(name, stored)
+            await asyncio.to_thread(save_set, workspace, job.video_id, name, stored, mixed=True)
             setattr(record, "funnel" if name == paths.QUESTIONS else "streaming_funnel", stored.funnel())
         entries = VideoReview(log.of(job.video_id)).current([], streaming=name == paths.STREAMING)
         for item in (await renewed([entry.item for entry in entries])).values():

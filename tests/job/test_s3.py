@@ -3,8 +3,10 @@
 import pytest
 from moto.server import DomainDispatcherApplication, ThreadedMotoServer
 
+from cluereel import api
 from cluereel.store.originals import s3_filesystem
 from cluereel.store.workspace import Workspace
+from tests.corpus.workspaces import fill_workspace
 from tests.factories import make_record
 
 
@@ -55,3 +57,18 @@ def test_a_store_that_goes_away_fails_as_a_disk_does(server, monkeypatch):
         for use in (file.read, lambda: workspace.exists("a"), lambda: [*workspace.read_many(["a"], dict)]):
             with pytest.raises(OSError, match="S3"):
                 use()
+
+
+def test_releases_lost_files_and_removal_work_there_too(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    workspace = fill_workspace(location := "s3://plain/project", 3, per_video=4)
+    api.release("v1", location)
+    first = api.export(tmp_path / "first", location, release="v1")
+    workspace.remove("videos/v00001/questions.json")
+    assert [video.state for video in api.status(location).videos] == ["done", "failed", "done"]
+    assert api.export(tmp_path / "again", location, release="v1").checksums == first.checksums
+    assert api.remove("v00001", location).releases == ["v1"]
+    assert api.export(tmp_path / "now", location).videos == 2
+    assert [path.split("/")[2] for path in workspace.fs.find(workspace.root) if "v00001" in path] == [
+        "removed"
+    ]
