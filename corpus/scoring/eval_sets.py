@@ -18,15 +18,29 @@ from .question_sets import read_question_set
 
 
 def question_set(
-    file: str | Path | None, workspace: str | Path, settings: Settings, release: str | None = None
+    file: str | Path | None,
+    workspace: str | Path,
+    settings: Settings,
+    release: str | None = None,
+    *,
+    as_benchmark: bool = False,
 ) -> QuestionFile:
-    """The set in the file, or without one the workspace's own or a release of it."""
+    """The set in the file, or without one the workspace's own or a release of it.
+
+    `as_benchmark` refuses a workspace without test questions, unless a split is named.
+    """
     if file and release is not None:
         raise UsageError("Name a file or a release, but not both.")
-    return read_question_set(file) if file else workspace_set(Workspace.open(workspace), settings, release)
+    return (
+        read_question_set(file)
+        if file
+        else workspace_set(Workspace.open(workspace), settings, release, as_benchmark=as_benchmark)
+    )
 
 
-def workspace_set(workspace: Workspace, settings: Settings, release: str | None = None) -> QuestionFile:
+def workspace_set(
+    workspace: Workspace, settings: Settings, release: str | None = None, *, as_benchmark: bool = False
+) -> QuestionFile:
     """The dataset, or a release of it, as an export would hold it, with the same ids and letters."""
     with open_dataset(workspace, settings, release) as dataset:
         dataset.note_exported()
@@ -39,7 +53,11 @@ def workspace_set(workspace: Workspace, settings: Settings, release: str | None 
     notes = dataset.notes if dataset.release else []
     if not questions:
         raise UsageError(f"{workspace.location} has no accepted question yet. Name a file to score instead.")
-    if settings.eval.split is None and all(question.split != "test" for question in questions):
+    if (
+        as_benchmark
+        and settings.eval.split is None
+        and all(question.split != "test" for question in questions)
+    ):
         raise UsageError(f"{no_test_split(dataset.held_back)} `--split train` scores training questions.")
     return QuestionFile(dataset.release.name if dataset.release else "workspace", questions, notes)
 

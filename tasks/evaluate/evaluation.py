@@ -53,7 +53,7 @@ class Evaluation:
         multiple_choice_only: bool = False,
     ) -> None:
         """Reads the files, so it blocks. With neither `models` nor `predictions`, the settings' is asked."""
-        found = question_set(file, workspace, settings, release)
+        found = question_set(file, workspace, settings, release, as_benchmark=not multiple_choice_only)
         self._version = set_version(found.questions)
         if multiple_choice_only:
             self.found = QuestionFile(found.name, multiple_choice(found))
