@@ -90,7 +90,7 @@ def test_one_bad_video_stops_nothing_and_resume_keeps_its_settings(standin, clue
     standin.heal()
     before = standin.totals().by_title.copy()
     resumed = cluereel("resume", "--cause", "blocked", "--json")
-    assert [(video["state"], video["questions"]) for video in resumed["videos"]] == [("done", 9)]
+    assert [(video["state"], video["questions"]) for video in resumed["videos"]] == [("done", 10)]
     assert standin.totals().by_title - before == {"SummaryReply": 1, "FamiliesReply": 1}
 
 
