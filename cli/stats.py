@@ -33,9 +33,10 @@ def _describe(stats: "Stats", out: str | None) -> Iterator[str]:
     from ..corpus.stats import length_rows, old_gate_note
 
     release = f"Release {stats.release}. " * bool(stats.release)
+    families = f" in {stats.families:,} families" * bool(stats.families)
     yield (
-        f"{release}Videos: {stats.videos:,} ({stats.hours:,.2f} hours). Questions: {stats.questions:,} in "
-        f"{stats.families:,} families, {stats.human_reviewed:,} human-reviewed."
+        f"{release}Videos: {stats.videos:,} ({stats.hours:,.2f} hours). "
+        f"Questions: {stats.questions:,}{families}, {stats.human_reviewed:,} human-reviewed."
     )
     if stats.videos:
         yield from map(

@@ -14,6 +14,7 @@ MAX_COMPARED = 200
 MAX_ALIGNMENTS = 12
 MATCH_BITS = 13  # Copies differ by up to about 10 bits of 64, unrelated pictures by about 32.
 MATCH_BITS_BY_SOUND = 18  # Where the sound is the same too.
+FRAME_BITS = 9  # Two unrelated pictures in one kind of border can be this much nearer than they are without.
 MIN_RUN = 2 * SAMPLES_PER_S
 MIN_SHARED = 8 * SAMPLES_PER_S  # More than a channel's opening, and less than an excerpt of 10 s.
 MIN_SHARE_OF_SHORTER = 0.5
@@ -57,6 +58,7 @@ class _Pair:
         self._ours, self._theirs = views(ours), views(theirs)
         self._our_sound, self._their_sound = _power(ours), _power(theirs)
         self._have_sound = bool(len(self._our_sound) and len(self._their_sound))
+        self._both_framed = ours.framed and theirs.framed
         self._lengths = sorted((len(ours.hashes), len(theirs.hashes)))
 
     def overlap(self, name: str, alignments: Sequence[Alignment]) -> Overlap | None:
@@ -92,6 +94,7 @@ class _Pair:
         nearest = np.full(end - start, _UNKNOWN)
         for neighbours in (theirs[:, :-2], theirs[:, 1:-1], theirs[:, 2:]):
             bits = np.bitwise_count(ours ^ neighbours)
+            bits[0, 0] += FRAME_BITS * self._both_framed
             bits[(ours == BLANK) | (neighbours == BLANK)] = _UNKNOWN
             nearest = np.minimum(nearest, bits.min(axis=(0, 1)))
         return nearest

@@ -10,6 +10,7 @@ from ..schemas.measurements import SAMPLES_PER_S, Signature
 from .borders import fixed_box, trimmed
 
 FRAME = (96, 108)  # Wide footage in an upright video still fills 30 lines of it, and the other way round.
+MAX_FRAMED_SHARE = 0.85
 BLANK = 0
 MIN_CONTRAST = 3.0  # Below it a picture's hash is only noise.
 # Mirroring a picture changes the sign of its odd horizontal frequencies.
@@ -21,9 +22,9 @@ def signature_of(frames: Callable[[], Iterable[np.ndarray]], loudness_db: list[i
     box = fixed_box(frames())
     hashes = [[perceptual_hash(part) for part in (f, f[box], trimmed(f[box]))] for f in frames()]
     whole, *inner = ([sample[n] for sample in hashes] for n in range(3))
-    return Signature(
-        hashes=whole, borderless=[view for view in inner if view != whole], loudness_db=loudness_db
-    )
+    framed = np.empty(FRAME[::-1])[box].size < MAX_FRAMED_SHARE * FRAME[0] * FRAME[1]
+    borderless = [view for view in inner if view != whole]
+    return Signature(hashes=whole, borderless=borderless, framed=framed, loudness_db=loudness_db)
 
 
 def with_borderless(old: Signature, proxy: Path) -> Signature:
@@ -36,7 +37,7 @@ def with_borderless(old: Signature, proxy: Path) -> Signature:
     new = signature_of(lambda: frames, [])
     seconds = [min(round(n / SAMPLES_PER_S), len(frames) - 1) for n in range(len(old.hashes))]
     borderless = [[view[second] for second in seconds] for view in new.borderless or []]
-    return old.model_copy(update={"borderless": borderless})
+    return old.model_copy(update={"borderless": borderless, "framed": new.framed})
 
 
 def has_border(signature: Signature) -> bool:

@@ -47,6 +47,7 @@ class Signature(BaseModel):
     hashes: list[int]  # 64-bit perceptual hashes; 0 for a blank picture.
     # The same of the picture inside its borders, found in several ways. None from release 0.1.
     borderless: list[list[int]] | None = None
+    framed: bool = False  # All of it has a border, which then shapes `hashes`.
     loudness_db: list[int] = []
 
 

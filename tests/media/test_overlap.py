@@ -61,6 +61,14 @@ def test_an_excerpt_is_found_whichever_came_first(look, tmp_path, change):
     assert set(found(whole, excerpt=excerpt, other=other)) == {"excerpt"}
 
 
+def test_one_border_does_not_join_two_scenes(look):
+    frame = ("-an", "-vf", "scale=240:100,pad=iw+60:ih+40:15:25:0xE0E0F0")
+    first = look(shared("videos/tears_of_steel_av1_noaudio.webm"), "-ss", 0.83, "-t", 15, *frame)
+    assert not found(
+        look(shared("videos/tears_of_steel_battle.webm"), "-ss", 47.03, "-t", 10, *frame), a=first
+    )
+
+
 def test_a_compilation_keeps_every_match_but_a_short_opening_is_none():
     bits = random.Random(0).getrandbits
     first, second, third, own = ([bits(64) for _ in range(240)] for _ in range(4))
