@@ -9,6 +9,7 @@ import pytest
 
 from cluereel.cli.main import main
 from cluereel.schemas.settings.load import leaves, load_settings
+from tests.clips import make_clip
 from tests.project import settings_reference
 from tests.project.pages import PAGES, anchors, arguments, blocks, prose, shell_lines
 from tests.shared import ROOT
@@ -55,6 +56,9 @@ def test_the_guides_run_in_the_order_of_a_newcomer(standin, prefect_server, clue
     irony.write_text(blocks(DOCS / "tasks.md", "toml")[0])
     for code in blocks(DOCS / "api.md", "python"):
         exec(code, {})
+    # One video cannot be on both sides.
+    Path("held_out.csv").write_text(f"path,split\n{make_clip('held_out.mp4', 60, size=(64, 36))},test\n")
+    cluereel("run", "held_out.csv")
     for name in ("cost", "checks", "training", "streaming", "tasks"):
         for line in shell_lines(DOCS / f"{name}.md"):
             if words := arguments(line):
