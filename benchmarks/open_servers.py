@@ -14,10 +14,12 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from collections import Counter
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -39,6 +41,11 @@ CHATML = (
 )
 SETTINGS = {"qa.per_video": 1, "qa.tasks": "fine_grained_perception", "prompts.attempts": 1}
 SETTINGS |= {"checks.repair_rounds": 0, "checks.top_up_rounds": 0, "checks.staggered": True}
+# The command, with a limit on the reply for one family. The writer adds 200 tokens to it.
+CAPPED = (
+    "import sys; from cluereel.tasks.qa import writer; from cluereel.cli.main import main; "
+    "writer._TOKENS_PER_FAMILY = int(sys.argv.pop(1)) - 200; main()"
+)
 SHOT_S = 8
 # What Mara says, and what is seen meanwhile.
 MOMENTS = [
@@ -136,8 +143,8 @@ def settings_for(url, roles=("write", "judge")):
     return settings | {f"models.{role}.{name}": value for role in roles for name, value in binding.items()}
 
 
-def cluereel(folder, *words, settings=None):
-    command = [*CLUEREEL, *words, "--json", *flags(settings or {})]
+def cluereel(folder, *words, settings=None, program=CLUEREEL):
+    command = [*program, *words, "--json", *flags(settings or {})]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
@@ -189,9 +196,10 @@ def replies(folder):
     }
 
 
-def run(url, folder):
+def run(url, folder, write_tokens):
     """A poor model may fail the video or leave a question unchecked, but `status` must then say why."""
-    ended = cluereel(folder, "resume", settings=settings_for(url))
+    program = [sys.executable, "-P", "-c", CAPPED, str(write_tokens)] if write_tokens else CLUEREEL
+    ended = cluereel(folder, "resume", settings=settings_for(url), program=program)
     [video] = json.loads(cluereel(folder, "status").stdout)["videos"]
     assert video["state"] == "done" or video["cause"] == "invalid_reply", ended.stdout + ended.stderr
     assert video["questions"] or video["reasons"] or video["notes"]
@@ -216,8 +224,12 @@ def main():
     parser.add_argument("--ollama", help="Left out, Ollama is not run.")
     parser.add_argument("--steps", nargs="+", choices=steps, default=list(steps))
     parser.add_argument("--cpu-s", type=int, default=300)
+    parser.add_argument(
+        "--write-tokens", type=int, help="Cuts the writer's reply off before its usual 1,000."
+    )
     parser.add_argument("--keep", type=Path, help="A new folder in which the workspaces stay.")
     given = parser.parse_args()
+    steps["run"] = partial(run, write_tokens=given.write_tokens)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server ends too.
     for server, program in [(llama_cpp, given.llama_server), (ollama, given.ollama)]:
         for step in given.steps if program else ():
