@@ -17,7 +17,7 @@ from cluereel.store.decisions import DecisionLog
 from cluereel.store.workspace import Workspace
 from tests.clips import make_clip
 
-SEEDS = range(int(os.environ.get("SEQUENCES", 4)))
+SEEDS = range(int(os.environ.get("SEQUENCES", 3)))  # More are tried with SEQUENCES=100.
 STEPS = 22
 CHANGES = [
     *({"qa.per_video": count} for count in (2, 4, 6)),
@@ -57,7 +57,7 @@ class User:
 
     def run(self):
         """With every flag forgotten."""
-        records = [r for r in self.workspace.records() if r.state == "done" and not r.update]
+        records = [r for r in self.workspace.records() if r.made_with.get("qa") and not r.update]
         before = {record.id: api.status().cost_usd_by_video.get(record.id) for record in records}
         api.run(self.some_clips())
         assert before.items() <= api.status().cost_usd_by_video.items()
