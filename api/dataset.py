@@ -24,9 +24,9 @@ def prepare_dataset(workspace: Workspace, given: Settings) -> None:
         return
     sides = read_sides(workspace, settings)
     if moved := sides.redraw():
-        logger.warning("The split is redrawn and saved: %d videos changed side.", moved)
+        logger.warning("The split is redrawn and saved. Videos that changed side: %d.", moved)
     if due := sides.awaiting_gate():
-        logger.warning("The questions of %d new test videos now face the test gate.", len(due))
+        logger.warning("New test videos, whose questions now face the test gate: %d.", len(due))
         try:
             run = recheck(workspace.location, given, new_test=True)
             logger.warning("The test gate judged %s.", run.headline())
