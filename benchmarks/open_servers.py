@@ -19,7 +19,6 @@ import tempfile
 import threading
 from collections import Counter
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 import httpx
@@ -41,11 +40,8 @@ CHATML = (
 )
 SETTINGS = {"qa.per_video": 1, "qa.tasks": "fine_grained_perception", "prompts.attempts": 1}
 SETTINGS |= {"checks.repair_rounds": 0, "checks.top_up_rounds": 0, "checks.staggered": True}
-# The command, with a limit on the reply for one family. The writer adds 200 tokens to it.
-CAPPED = (
-    "import sys; from cluereel.tasks.qa import writer; from cluereel.cli.main import main; "
-    "writer._TOKENS_PER_FAMILY = int(sys.argv.pop(1)) - 200; main()"
-)
+# The command, planning as if every draft passed: it asks for one family, in at most 1,000 tokens.
+ONE_FAMILY = "from cluereel.tasks.qa import plan; plan.YIELD = 1; from cluereel.cli.main import main; main()"
 SHOT_S = 8
 # What Mara says, and what is seen meanwhile.
 MOMENTS = [
@@ -196,9 +192,9 @@ def replies(folder):
     }
 
 
-def run(url, folder, write_tokens):
+def run(url, folder):
     """A poor model may fail the video or leave a question unchecked, but `status` must then say why."""
-    program = [sys.executable, "-P", "-c", CAPPED, str(write_tokens)] if write_tokens else CLUEREEL
+    program = [sys.executable, "-P", "-c", ONE_FAMILY]
     ended = cluereel(folder, "resume", settings=settings_for(url), program=program)
     [video] = json.loads(cluereel(folder, "status").stdout)["videos"]
     assert video["state"] == "done" or video["cause"] == "invalid_reply", ended.stdout + ended.stderr
@@ -224,12 +220,8 @@ def main():
     parser.add_argument("--ollama", help="Left out, Ollama is not run.")
     parser.add_argument("--steps", nargs="+", choices=steps, default=list(steps))
     parser.add_argument("--cpu-s", type=int, default=300)
-    parser.add_argument(
-        "--write-tokens", type=int, help="Cuts the writer's reply off before its usual 1,000."
-    )
     parser.add_argument("--keep", type=Path, help="A new folder in which the workspaces stay.")
     given = parser.parse_args()
-    steps["run"] = partial(run, write_tokens=given.write_tokens)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server ends too.
     for server, program in [(llama_cpp, given.llama_server), (ollama, given.ollama)]:
         for step in given.steps if program else ():
