@@ -165,8 +165,9 @@ def training_result(trained, base):
     state = next(file for f in (trained, trained.parent) if (file := f / "trainer_state.json").exists())
     before, after = (load_file(model / "model.safetensors") for model in (base, trained))
     moved = {name.split(".")[1] for name in before if (before[name] != after[name]).any()}
-    failed = set() if moved == {"model", "lm_head"} else {f"only the language model learns, not {moved}"}
-    return {"steps": json.loads(state.read_text())["global_step"]}, failed
+    steps = json.loads(state.read_text())["global_step"]
+    wanted = {"model", "lm_head"} if steps > 1 else set()  # Warm-up begins at a learning rate of 0.
+    return {"steps": steps}, set() if moved == wanted else {f"only the language model learns, not {moved}"}
 
 
 def scoring_result(scores, clips):
