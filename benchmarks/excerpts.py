@@ -9,7 +9,7 @@ import av
 from benchmarks.footage import cached, real
 from tests.clips import run_ffmpeg
 
-# Thresholds were set on the first group alone. Files in one tuple show the same footage.
+# Thresholds were set on the first group. Files in one tuple show the same footage.
 FILMS = {
     "tuning": [
         ("tears_of_steel_battle.webm",),
