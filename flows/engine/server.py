@@ -1,6 +1,7 @@
 """Calls a flow from ordinary code, on the configured Prefect server or else an embedded one."""
 
 import asyncio
+import logging
 import os
 import secrets
 import subprocess
@@ -49,14 +50,22 @@ def run_flow(
 
     The flow is named rather than passed, so that the server starts while Prefect is being imported.
     """
-    # The run's log goes to the UI; the terminal gets a progress bar.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    silence_prefect()
     module, _, function = name.partition(":")
     module = resolve_name(f"..{module}", __package__)
     with stoppable(), prefect_api(preload=module):
         return _run_to_end(
             _call(getattr(import_module(module), function), parameters), Caller(on_progress, listed)
         )
+
+
+def silence_prefect() -> None:
+    """Keeps the run's log, which the UI shows, off the terminal. Our own warnings still reach it."""
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    # Prefect gives its silent handler to the root logger, and Python then stops printing warnings itself.
+    ours = logging.getLogger("cluereel")
+    if logging.lastResort and not ours.hasHandlers():
+        ours.addHandler(logging.lastResort)
 
 
 def run_plainly(work: Coroutine[Any, Any, T], on_progress: OnProgress | None = None) -> T:
