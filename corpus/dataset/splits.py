@@ -223,6 +223,11 @@ def no_test_split(held_back: Mapping[str, int]) -> str:
     """Why there is no benchmark, and how to get one."""
     if held_back.get("test_gate"):
         return "The test questions have yet to face the test gate. `cluereel resume` judges them."
+    if held_back.get("unreviewed"):
+        return (
+            "The test split has no such question that a person has accepted, which split.require_review "
+            "asks for. Accept some with `cluereel review`. A release holds only those accepted before it."
+        )
     return (
         "The test split has no such question, and training questions make no benchmark. Give videos a "
         "`split` in their list, or redraw with `--set split.redraw=true --set split.test_share=0.2`."

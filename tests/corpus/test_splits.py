@@ -90,6 +90,13 @@ def test_one_run_joins_what_it_placed_apart_but_moves_no_older_video(workspace):
     assert on_test(workspace) == {"stated", "early"}
 
 
+def test_a_test_split_that_awaits_review_is_not_told_to_redraw(cluereel, workspace):
+    add_video(workspace, "other", usual_items("other", 3))
+    add_video(workspace, "held", usual_items("held", 3), split="test")
+    message = cluereel("eval", "--set", "split.require_review=true", status=2)
+    assert "cluereel review" in message and "redraw" not in message
+
+
 def test_items_that_have_not_faced_the_test_gate_are_in_no_export_or_evaluation(cluereel, workspace):
     add_video(workspace, "other", usual_items("other", 3))
     record = add_video(workspace, "moved", usual_items("moved", 3))
