@@ -45,9 +45,8 @@ async def run_videos(
         redo: Also run the finished videos again, paying for the requests that have changed.
     """
     opened, resolved = prepare_run(workspace, given := await _given(settings))
-    planner, found = Planner(opened, given, redo=redo), await listed(sources, opened, resolved)
-    if not (known := caller.get()) or known.listed is None:  # A caller in this process has told its user.
-        found = await asyncio.to_thread(announced, opened, planner, found, get_run_logger().warning)
+    planner = Planner(opened, given, redo=redo)
+    found = await _announced(opened, planner, await listed(sources, opened, resolved))
     summary = await run_sources(opened, planner, found)
     return concluded(summary, summary)
 
@@ -115,6 +114,13 @@ async def listed(
     return await asyncio.to_thread(
         resolve_sources, unpacked(workspace, sources), workspace, settings, seed=seed
     )
+
+
+async def _announced(workspace: Workspace, planner: Planner, sources: Iterable[Source]) -> Iterable[Source]:
+    """Apart from the flow, which Ray is sent by value and so must not name `caller`."""
+    if (known := caller.get()) and known.listed is not None:  # It has told its user.
+        return sources
+    return await asyncio.to_thread(announced, workspace, planner, sources, get_run_logger().warning)
 
 
 async def _process(job: Job) -> None:
