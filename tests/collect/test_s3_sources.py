@@ -120,8 +120,13 @@ def test_a_record_is_read_in_one_request(s3, monkeypatch):
         "_call_s3",
         lambda fs, method, *a, **k: methods.append(method) or call(fs, method, *a, **k),
     )
-    assert (workspace.record("absent"), [*workspace.records()]) == (None, [record])
-    assert methods == ["get_object", "list_objects_v2", "get_object"]
+    assert (workspace.record(record.id), methods) == (record, ["get_object"])
+    methods.clear()
+    # Beside it, only the folders of records, videos and removals are listed.
+    assert [*workspace.records()] == [record]
+    assert [method for method in methods if method != "list_objects_v2"] == ["get_object"]
+    methods.clear()
+    assert (workspace.record("absent"), methods) == (None, ["get_object"] * 2)  # And its spare copy.
 
 
 def test_doctor_notices_that_deleting_is_refused(s3, monkeypatch):
