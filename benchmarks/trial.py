@@ -1,12 +1,12 @@
 """Papers on a `jsonl` export, for models that took no part in making it, and their marks.
 
-    python -m benchmarks.trial papers EXPORT OUT [DRAW]   blind.md, audio.md, visual.md and both.md
+    python -m benchmarks.trial papers EXPORT OUT          blind.md, audio.md, visual.md and both.md
     python -m benchmarks.trial grading OUT                grading.md, from the solvers' open answers
     python -m benchmarks.trial review EXPORT OUT          review.md: is a question true, natural, of its task?
     python -m benchmarks.trial mark OUT...                the scores, with 95% intervals
 
-Each paper goes to a fresh model, which writes PAPER.answers with lines such as `q17 C`. A paper holds one
-question of each family, and DRAW says which. The key lies beside OUT.
+Each paper goes to a fresh model, which writes PAPER.answers with lines such as `q17 C`. A paper holds all
+questions, so a solver can learn from one about another. The key lies beside OUT.
 """
 
 import json
@@ -39,13 +39,10 @@ def rows(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def drawn(export, draw):
-    """The scripts, and one question of each family that has so many."""
-    families = defaultdict(list)
-    for row in sorted(rows(export / "qa.jsonl"), key=lambda row: seeded(row["id"]).random()):
-        families[row["family"] or row["id"]].append(row)
+def shuffled(export):
+    """The scripts, and the questions in an order that tells nothing."""
     scripts = {row["video_id"]: Script.model_validate(row) for row in rows(export / "scripts.jsonl")}
-    return scripts, [members[draw] for members in families.values() if draw < len(members)]
+    return scripts, sorted(rows(export / "qa.jsonl"), key=lambda row: seeded(row["id"]).random())
 
 
 def view(script, paper):
@@ -79,8 +76,8 @@ def save(out, key, papers):
         (out / f"{name}.md").write_text(text, encoding="utf-8")
 
 
-def set_papers(export, out, draw="0"):
-    scripts, key = drawn(Path(export), int(draw))
+def set_papers(export, out):
+    scripts, key = shuffled(Path(export))
     for row in key:
         row["options"] = row["options"] and seeded(row["id"], "paper").sample(
             row["options"], len(row["options"])
@@ -92,7 +89,7 @@ def set_review(export, out):
     def show(row):
         return f"Given answer: {conclusion(row)}\nTask: {DEFINITIONS[row['task']]}\n"
 
-    scripts, key = drawn(Path(export), 0)
+    scripts, key = shuffled(Path(export))
     save(Path(out), key, {"review": by_video(scripts, key, "both", show)})
 
 
