@@ -17,6 +17,7 @@ def workspace(tmp_path):
 
 
 def exported(cluereel, tmp_path):
+    shutil.rmtree(tmp_path / "out", ignore_errors=True)  # An empty export replaces no earlier one.
     cluereel("export", "--out", "out", "--keep-all")
     texts = ((tmp_path / "out" / name).read_text() for name in ("qa.jsonl", "streaming.jsonl"))
     return {row["id"]: row["passed_old_gate"] for text in texts for row in map(json.loads, text.splitlines())}
