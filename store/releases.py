@@ -106,6 +106,9 @@ class ReleasedWorkspace(Workspace):
         super().__init__(workspace.location)
         self.release, self._live = release, workspace
         self.withdrawn = sorted({*release.removed, *release.videos.keys() & workspace.removed()})
+        # What the workspace has learnt of its videos since, which bears on what may be done with them.
+        self.corrected_licences: dict[str, str | None] = {}
+        self.blocked: set[str] = set()
         self._records: dict[str, VideoRecord] = {}
         self._places: dict[str, tuple[int, int]] = {}  # Where the text of each frozen file is kept.
         self._lock, self._exits = threading.Lock(), ExitStack()
@@ -124,7 +127,11 @@ class ReleasedWorkspace(Workspace):
         self._exits.close()
 
     def videos(self) -> Iterator[FrozenVideo]:
-        places = {record.id: record.source for record in self._live.records()}
+        places = {}
+        for record in self._live.records():
+            places[record.id] = record.source
+            if record.blocked_when:
+                self.blocked.add(record.id)
         for video_id, checksum in self.release.videos.items():
             if video_id not in self.withdrawn:
                 video = read_frozen(self._live, video_id, checksum)
@@ -133,6 +140,8 @@ class ReleasedWorkspace(Workspace):
                     # The user's file may have moved.
                     source.location = now.location
                     source.kind = source.kind if source.kind == "import" else now.kind
+                if now and now.licence != source.licence:
+                    self.corrected_licences[video_id] = now.licence
                 self._records[video_id] = video.record
                 for name, text in video.files.items():
                     self._keep(paths.video(video_id, name), text)

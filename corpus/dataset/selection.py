@@ -131,6 +131,11 @@ class Dataset:
             streaming += (self._spooled(entry, entry.split) for entry in video.streaming)
         self.splits = {video_id: record.split or "train" for video_id, record in self.records.items()}
         self._keep_videos(chosen_videos(self.records, self.settings.export))
+        if blocked := sorted(workspace.blocked & self.records.keys()):
+            self.notes.append(
+                f"{release.name} still holds {len(blocked):,} videos that the blocklist now rejects, such as "
+                f"{blocked[0]}. Make a new release, or take them out with `cluereel remove`."
+            )
         return self._chosen(questions, streaming)
 
     def note_exported(self, *, released: bool = False) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ...schemas.video import Source
+from ...store.releases import ReleasedWorkspace
 from ...text.addresses import public
 from ..dataset.licences import asks_for_credit, licence_address, sharing
 from ..dataset.selection import Dataset
@@ -72,11 +73,18 @@ def write_credits(dataset: Dataset, folder: Path) -> None:
 
 
 def restricted(dataset: Dataset) -> list[Source]:
-    """The videos whose stated licence is not known to allow the copies that an export makes."""
+    """The videos whose stated licence is not known to allow the copies that an export makes.
+
+    In a release, a licence that has been corrected since must allow them too.
+    """
     sources = [record.source for record in dataset.records.values()]
+    if isinstance(dataset.workspace, ReleasedWorkspace):
+        corrected = dataset.workspace.corrected_licences
+        sources += [s.model_copy(update={"licence": corrected[s.id]}) for s in sources if s.id in corrected]
     whole_only = {source.id for source in sources if sharing(source.licence) == "unchanged"}
     cut = {e.video_id for e in dataset.questions.where(lambda row: row.video_id in whole_only) if e.episode}
-    return [s for s in sources if s.id in cut or sharing(s.licence) in ("forbidden", "unrecognised")]
+    found = (s for s in sources if s.id in cut or sharing(s.licence) in ("forbidden", "unrecognised"))
+    return [*{source.id: source for source in found}.values()]
 
 
 def withheld(dataset: Dataset) -> set[str]:

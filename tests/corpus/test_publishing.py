@@ -81,6 +81,29 @@ def test_a_folder_for_publishing_holds_no_restricted_video_unless_asked(cluereel
     assert credit in Path("shards/CREDITS.txt").read_text()
 
 
+def test_a_release_publishes_no_file_whose_licence_has_since_been_restricted(cluereel, workspace, tmp_path):
+    clip = make_clip(tmp_path / "a.mp4", 2)
+    for name in ("open", "closed"):
+        add(workspace, name, file=clip, licence="CC0")
+    cluereel("release", "v1")
+    add(workspace, "closed", file=clip, licence="All rights reserved")
+    said = cluereel("export", "--release", "v1", "--format", "hf", "--out", "out")
+    assert "'closed' (All rights reserved)" in said
+    assert {path.stem for path in Path("out/videos").iterdir()} == {"open"}
+    cluereel("export", "--release", "v1", "--format", "hf", "--out", "all", "--restricted-videos")
+    assert {path.stem for path in Path("all/videos").iterdir()} == {"open", "closed"}
+
+
+def test_a_release_names_a_video_that_has_since_been_blocked(cluereel, workspace):
+    for name in ("kept", "benchmark"):
+        add(workspace, name)
+    cluereel("release", "v1")
+    Path("blocked.txt").write_text("benchmark\n")
+    cluereel("export", "--out", "now", "--set", "filter.blocklist=blocked.txt")
+    said = cluereel("export", "--release", "v1", "--out", "out")
+    assert "1 videos that the blocklist now rejects, such as benchmark" in said
+
+
 def test_a_secret_that_an_earlier_release_stored_is_not_exported(cluereel, workspace):
     add(workspace, "web", kind="url", location="https://h.example/9f86d081884c/talk.mp4?h=s3cr3t")
     cluereel("export", "--out", "out")
