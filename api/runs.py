@@ -47,6 +47,8 @@ def run(
     from ..tasks.setup.work import PipelineWork
 
     opened, resolved = prepare_run(workspace, given := as_settings(settings))
+    if given.split.redraw:
+        logger.warning("`run` does not redraw the split. Give split.redraw to `export` or `release`.")
     apply_blocklist(opened, resolved)
     planner = Planner(opened, given, redo=redo)
     found = iter(announced(opened, planner, resolve_sources(as_texts(sources), opened, resolved), on_change))

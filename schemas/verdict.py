@@ -22,5 +22,6 @@ class Verdict(BaseModel):
         return cls(check=check, outcome="reject", reason=reason)
 
     def describe(self) -> str:
-        measured = "" if self.value is None else f" (value {self.value}, threshold {self.threshold})"
+        limit = "" if self.threshold is None else f", threshold {self.threshold}"
+        measured = "" if self.value is None else f" (value {self.value}{limit})"
         return f"{self.check}: {self.reason}{measured}"

@@ -19,6 +19,11 @@ from .question_rows import question_rows
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".parquet", ".csv", ".tsv")
 MAX_FAULTS_NAMED = 5
+_IN_A_FOLDER = (
+    "[!.]*",
+    "data/*.parquet",
+    "streaming/*.parquet",
+)  # The last two are a Hugging Face dataset's.
 
 
 def read_question_set(location: str | Path) -> QuestionFile:
@@ -26,7 +31,8 @@ def read_question_set(location: str | Path) -> QuestionFile:
     path = Path(location).expanduser()
     if not path.exists():
         raise UsageError(f"{path} does not exist.")
-    files = sorted(filter(_may_hold_questions, path.glob("[!.]*"))) if path.is_dir() else [path]
+    inside = (file for pattern in _IN_A_FOLDER for file in sorted(path.glob(pattern)))
+    files = [*filter(_may_hold_questions, inside)] if path.is_dir() else [path]
     found = QuestionFile(name=path.resolve().name)
     faults: list[str] = []
     for file in files:

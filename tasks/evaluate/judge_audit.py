@@ -47,6 +47,8 @@ class JudgeAudit:
             3 if "pending" in outcomes else int("failed" in outcomes),
         )
         report.notes += [f"{n} answers count as wrong: {why}" for why, n in failure_counts(answers).items()]
+        if run.requests:
+            report.notes.append(f"{run.requests:,} new requests cost ${run.cost_usd:.2f}.")
         if isinstance(self.asking, ScriptAudit):
             report.senses = sense_scores(self._name, "scripts", self.asking.questions, answers)
             if not self._is_own:

@@ -21,6 +21,7 @@ def test_an_outsider_answers_from_each_sense_and_status_shows_it(cluereel, stand
     report = cluereel("audit", "--model", OUTSIDER, "--json")
     asked = sum(group["questions"] for group in report["senses"]["by_format"].values())
     assert asked == 4  # Streaming questions are left to `eval`.
+    assert any("new requests cost" in note for note in report["notes"])
     assert {call.model for call in standin.requests} == {OUTSIDER}
     choice = report["senses"]["by_format"]["mcq"]["modes"]
     assert [*choice] == ["both", "audio", "visual", "blind"] and choice["blind"]["accuracy"] == report[
@@ -43,9 +44,15 @@ def test_an_export_is_audited_without_its_workspace(cluereel):
     assert cluereel("status", "-w", "other", "--json")["senses"] == []
 
 
+def test_a_hugging_face_export_is_read_as_a_folder(cluereel):
+    made = cluereel("export", "--format", "hf", "--out", "hf", "--videos", "none", "--json")
+    report = cluereel("audit", "hf", "--json")
+    assert report["questions"] + report["open_questions"] == made["questions"] + made["streaming_questions"]
+
+
 def test_a_model_that_took_part_proves_nothing(cluereel):
     report = cluereel("audit", "--judge", "gemini", "--json")
-    assert report["senses"] is None and report["blind"] is not None and "took part" in report["notes"][-1]
+    assert report["senses"] is None and report["blind"] is not None and "took part" in report["notes"][0]
     assert cluereel("status", "--json")["senses"] == []
 
 
