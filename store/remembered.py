@@ -56,7 +56,8 @@ def remember(workspace: Workspace, values: Mapping[str, Any]) -> None:
     lasting = {name: value for name, value in with_absolute_paths(values).items() if is_remembered(name)}
     models = {name: value for name, value in lasting.items() if name.startswith("models.")}
     entries = {"models": models, "settings": _without(lasting, ("models.",))}
-    if any(workspace.manifest().get(name) != entry for name, entry in entries.items()):
+    manifest = workspace.manifest()
+    if any(manifest.get(name) != entry for name, entry in entries.items()):
         workspace.remember(**entries)
 
 

@@ -174,13 +174,13 @@ def _from_evals(workspace: Workspace, ids: Collection[str]) -> None:
 def _eval_folders(workspace: Workspace, ids: Collection[str]) -> Iterable[str]:
     """`eval` keeps replies and proxies apart from a video's own, under its id or a hash of its name."""
     names = [name for video_id in ids for name in (video_id, f"videos/{video_id}.mp4")]
-    known = {f"eval-{name}" for name in (*ids, *(digest(name, length=20) for name in names))}
-    for folder in (name for name in workspace.names(paths.VIDEOS) if name.startswith("eval-")):
+    known = {paths.EVAL_PREFIX + name for name in (*ids, *(digest(name, length=20) for name in names))}
+    for folder in (name for name in workspace.names(paths.VIDEOS) if name.startswith(paths.EVAL_PREFIX)):
         subject = (workspace.read_bytes(paths.video(folder, paths.SUBJECT)) or b"").decode()
         stem = Path(subject).stem
         if (
             folder in known
-            or folder.removeprefix("eval-").rpartition("-")[0] in ids
+            or folder.removeprefix(paths.EVAL_PREFIX).rpartition("-")[0] in ids
             or stem in ids
             or stem.rpartition("_")[0] in ids
         ):

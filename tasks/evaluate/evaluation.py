@@ -81,7 +81,7 @@ class Evaluation:
         for prediction in chain(*self._given.values()):
             if prediction.ungraded:
                 self._ungraded[prediction.id].append(prediction)
-        self._videos = {f"eval-{n}": group for n, group in enumerate(by_video(questions), 1)}
+        self._videos = {f"{paths.EVAL_PREFIX}{n}": group for n, group in enumerate(by_video(questions), 1)}
         self._answers: dict[tuple[str, str], list[Prediction]] = {}  # By model and video.
 
     @property
