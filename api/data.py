@@ -124,10 +124,8 @@ def stats(
     out: Location | None = None,
 ) -> "Stats":
     """Describe what an export would hold, or a release. `out` is a folder for `stats.json` and the plots."""
-    from ..corpus.dataset.selection import open_dataset
     from ..corpus.exporters.unused import refuse_unused
-    from ..corpus.plots import write_plots
-    from ..corpus.stats import describe
+    from ..corpus.kept_stats import read_stats
 
     opened, given = Workspace.open(workspace), as_settings(settings)
     if out and ("://" in str(out) or os.path.isfile(out)):
@@ -135,9 +133,10 @@ def stats(
     refuse_unused(opened, given, release)
     if release is None:
         prepare_dataset(opened, given)
-    with open_dataset(opened, given, release) as dataset:
-        found = describe(dataset)
+    found = read_stats(opened, given, release)
     if out:
+        from ..corpus.plots import write_plots
+
         (folder := Path(out).expanduser()).mkdir(parents=True, exist_ok=True)
         found.plots = [*write_plots(found, folder)]
         (folder / "stats.json").write_text(found.model_dump_json(indent=1), encoding="utf-8")

@@ -112,9 +112,7 @@ def scale(videos=100_000):
         workspace = Workspace.open(folder, create=True)
         for number in range(videos):
             name, signature = f"v{number}", made_up(draws)
-            entry = Entry(
-                id=name, signature=paths.video(name, "signature.json"), anchors=anchors(signature).tobytes()
-            )
+            entry = Entry(id=name, signature=paths.video(name, "signature.json"), anchors=anchors(signature))
             workspace.write(paths.entry(paths.FOOTAGE, name), entry)
             if number % (videos // 50) == 0:
                 workspace.write(entry.signature, Signature(hashes=signature.hashes))

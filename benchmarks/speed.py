@@ -14,8 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.footage import ocr_folder
+from benchmarks.large_workspace import grow
 from tests.clips import make_clip
-from tests.corpus.workspaces import fill_workspace
 from tests.shared import SAMPLE
 from tests.standin import StandIn
 
@@ -90,7 +90,8 @@ def main():
         little = list(timed(ON_BOTH, small, standin))
         for call, spent in zip(ON_SMALL, timed(ON_SMALL, small, standin), strict=True):
             print(f"| `{call}` | {spent} | |", flush=True)
-        fill_workspace(large / "workspace", options.videos, options.per_video)
+        seconds("run sample.mp4", large)
+        grow(large / "workspace", options.videos, options.per_video)
         for call, one, many in zip(ON_BOTH, little, timed(ON_BOTH, large, standin), strict=True):
             print(f"| `{call}` | {one} | {many} |", flush=True)
 

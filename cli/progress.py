@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import click
@@ -11,6 +11,7 @@ import click
 from ..flows.engine.progress import OnProgress
 from ..schemas.settings import Settings
 from ..schemas.summary import RunSummary, VideoOutcome, stop_causes
+from ..schemas.video import State
 from ..store import paths
 from .common import Invocation, as_typed, printable, workspace_flag
 
@@ -75,10 +76,14 @@ def finish(call: Invocation, summary: RunSummary, advice: str = "") -> int:
     return summary.exit_status
 
 
-def describe_videos(videos: Sequence[VideoOutcome], workspace: str, advice: str = "") -> Iterator[str]:
-    """The states, and what stopped each video that is not done."""
-    states = Counter(video.state for video in videos)
-    yield f"Videos: {len(videos)}" + "".join(f", {count} {state}" for state, count in sorted(states.items()))
+def describe_videos(
+    videos: Sequence[VideoOutcome], workspace: str, advice: str = "", *, counts: Mapping[State, int] = {}
+) -> Iterator[str]:
+    """The states, and what stopped each video that is not done. With `counts`, plain ones may be left out."""
+    states = Counter(counts or (video.state for video in videos))
+    yield f"Videos: {states.total()}" + "".join(
+        f", {count} {state}" for state, count in sorted(states.items())
+    )
     for state in ("rejected", "failed"):
         stopped = [video for video in videos if video.state == state]
         causes = stop_causes(stopped, state)

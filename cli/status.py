@@ -17,16 +17,17 @@ if TYPE_CHECKING:
 @common_options
 def command(call: Invocation) -> None:
     """Show the funnel, the failures with their causes, and the cost."""
-    from .. import api
+    from ..corpus.status import read_status
+    from ..store.workspace import Workspace
 
-    status = api.status(call.workspace)
+    status = read_status(Workspace.open(call.workspace), brief=not call.as_json)
     call.show(status, lambda: "\n".join(_describe(status, call.workspace)))
 
 
 def _describe(status: "Status", workspace: str) -> Iterator[str]:
     from .progress import describe_videos
 
-    yield from describe_videos(status.videos, workspace)
+    yield from describe_videos(status.videos, workspace, counts=status.states)
     if status.imported:
         yield f"Imported label sets: {status.imported}"
     for title, funnel in (("Questions", status.funnel), ("Streaming questions", status.streaming_funnel)):

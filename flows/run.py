@@ -74,8 +74,8 @@ async def resume_videos(
     for begun_with in {id(work.settings): work.settings for work in videos}.values():
         require_usable(begun_with)
     # A small budget goes to the videos that are furthest along.
-    spent = (await asyncio.to_thread(ledger.totals, opened)).by_video
-    videos.sort(key=lambda work: -spent.get(work.source.id, ledger.Spend()).cost_usd)
+    spent = (await asyncio.to_thread(ledger.totals, opened, by_video=True)).usd_by_video
+    videos.sort(key=lambda work: -spent.get(work.source.id, 0.0))
     served = videos[0].settings if videos else given
     # The rest of a Batch run or a collection must not cost twice as much for having been paused.
     if not served.spend.tier and opened.names(paths.BATCHES):

@@ -32,8 +32,8 @@ class Alignment:
     mirrored: bool
 
 
-def anchors(signature: Signature) -> np.ndarray:
-    """The hashes under which a video is indexed: enough that any 10 s of it has several."""
+def anchors(signature: Signature) -> bytes:
+    """The hashes under which a video is indexed: as packed ANCHORs: any 10 s of it has several."""
     hashes = views(signature)
     step = min(ANCHOR_EVERY, max(1, hashes.shape[1] // MIN_ANCHOR_TIMES))
     recent: deque[tuple[int, int]] = deque(maxlen=6)
@@ -43,7 +43,7 @@ def anchors(signature: Signature) -> np.ndarray:
             if value != BLANK and all((value ^ known).bit_count() > SAME_BITS for known, _ in recent):
                 recent.append((value, sample))
                 found.append((value, sample))
-    return np.array(found, ANCHOR)
+    return np.array(found, ANCHOR).tobytes()
 
 
 class HashIndex:
@@ -55,20 +55,23 @@ class HashIndex:
         self._starts = [0]
         self._tables: list[_Table] = []
 
-    def add(self, videos: Iterable[tuple[str, np.ndarray]]) -> None:
+    def add(self, videos: Iterable[tuple[str, bytes]]) -> None:
         """Tables of like size are merged, so that adding one video to many stays quick."""
-        parts = []
-        for name, own in videos:
-            parts.append(placed := own.copy())
-            placed["sample"] += self._starts[-1]
-            self._names.append(name)
-            self._starts.append(self._starts[-1] + (int(own["sample"][-1]) if len(own) else 0) + 1)
-        size = sum(map(len, parts))
+        named = list(videos)
+        placed = np.frombuffer(bytearray().join([own for _, own in named]), ANCHOR)
+        counts = np.array([len(own) for _, own in named], np.int64) // ANCHOR.itemsize
+        spans = np.ones_like(counts)
+        spans[counts > 0] += placed["sample"][counts.cumsum()[counts > 0] - 1]
+        ends = self._starts[-1] + spans.cumsum()
+        placed["sample"] += np.repeat((ends - spans).astype(np.uint32), counts)
+        self._names += (name for name, _ in named)
+        self._starts += ends.tolist()
+        parts, size = [placed], len(placed)
         while size and self._tables and len(self._tables[-1].anchors) <= 4 * size:
             parts.insert(0, self._tables.pop().anchors)
             size += len(parts[0])
         if size:
-            self._tables.append(_Table(np.concatenate(parts, dtype=ANCHOR)))
+            self._tables.append(_Table(np.concatenate(parts, dtype=ANCHOR) if parts[1:] else placed))
 
     def candidates(self, signature: Signature, most: int) -> dict[str, list[Alignment]]:
         """The `most` likeliest videos, each with the ways in which it may line up, the likeliest first."""

@@ -147,7 +147,7 @@ def _reviewing(service: ReviewService, snapshots: SnapshotCache, checker: Revisi
         # Before saying that nothing is left, look for videos that a run has finished meanwhile.
         known, checked = snapshots.last, checker.under_way()
         found = next_item(service, known, query)
-        if not found and (renewed := snapshots.fresh(wait=True)).records != known.records:
+        if not found and (renewed := snapshots.fresh(wait=True)).videos.stamps != known.videos.stamps:
             found = next_item(service, renewed, query)
         page = (
             {**pages.item_page(found[0], found[1], query), "upcoming": found[2]} if found else {"item": None}

@@ -1,12 +1,11 @@
 """The documents that the pages are drawn from. They hold no paths of this machine but the workspace's."""
 
-from collections import Counter
 from itertools import islice
 from typing import Any
 
 from ..corpus.dataset.reviews import ReviewedItem, Vote, current_history
 from ..schemas.decisions import reasons_for
-from ..schemas.questions import LENGTH_EDGES_S, length_bin
+from ..schemas.questions import LENGTH_EDGES_S
 from ..schemas.script import Script
 from ..schemas.summary import stop_causes
 from ..schemas.timeline import Labels
@@ -24,26 +23,25 @@ REJECTED_SHOWN = 8
 
 def overview(snapshot: Snapshot) -> Document:
     """Its counts are those of `cluereel status`."""
-    records, videos = snapshot.records.values(), snapshot.status.videos
-    rejected = (record for record in records if record.state == "rejected")
-    lengths = (r.measurements.duration_s for r in records if r.state == "done" and r.measurements)
+    videos = snapshot.status.videos
+    rejected = (snapshot.records.get(video.id) for video in videos if video.state == "rejected")
     return {
         **snapshot.status.model_dump(exclude={"videos", "cost_usd_by_video"}),
         "read_at": snapshot.at,
-        "states": Counter(video.state for video in videos),
         "causes": {state: stop_causes(videos, state) for state in ("rejected", "failed", "pending")},
         "length_edges_s": LENGTH_EDGES_S,
-        "durations": Counter(map(length_bin, lengths)),
-        "rejected": [video_card(record, snapshot) for record in islice(rejected, REJECTED_SHOWN)],
+        "rejected": [
+            video_card(record, snapshot) for record in islice(filter(None, rejected), REJECTED_SHOWN)
+        ],
     }
 
 
 def video_list(snapshot: Snapshot, state: str | None, search: str, page: int) -> Document:
     """The videos that hold every word of the search."""
-    found = [row for row in snapshot.searchable if state in (None, row[1].state)]
+    found = [row for row in snapshot.searchable if state in (None, row.record.state)]
     for word in search_form(search).split():
-        found = [row for row in found if word in row[0]]
-    cards = [video_card(record, snapshot) for _, record in found[page * VIDEOS_PER_PAGE :][:VIDEOS_PER_PAGE]]
+        found = [row for row in found if word in row.text]
+    cards = [video_card(row.record, snapshot) for row in found[page * VIDEOS_PER_PAGE :][:VIDEOS_PER_PAGE]]
     return {"total": len(found), "pages": -(-len(found) // VIDEOS_PER_PAGE), "videos": cards}
 
 

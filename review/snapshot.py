@@ -7,7 +7,7 @@ import unicodedata
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from typing import NamedTuple
 
 from ..corpus.dataset.splits import Sides
 from ..corpus.status import Status, read_status
@@ -16,6 +16,7 @@ from ..schemas.settings import Settings
 from ..schemas.video import VideoRecord
 from ..store.decisions import DecisionLog
 from ..store.remembered import inherited
+from ..store.videos import Videos
 from ..store.workspace import Workspace
 
 QUICK_S = 0.3
@@ -23,24 +24,21 @@ QUICK_S = 0.3
 REST_PER_READING = 4
 
 
+class Searchable(NamedTuple):
+    order: str
+    text: str  # All that the video can be found by.
+    record: VideoRecord
+
+
 @dataclass(frozen=True)
 class Snapshot:
     at: datetime
+    videos: Videos
     records: dict[str, VideoRecord]
     splits: dict[str, Split]
     finished: list[str]  # In the queue's order: test videos first.
-    status: Status
-
-    @cached_property
-    def searchable(self) -> list[tuple[str, VideoRecord]]:
-        """Each video with all that it can be found by, in the order of the titles."""
-
-        def text(record: VideoRecord) -> str:
-            name = record.source.location.replace("\\", "/").rpartition("/")[2]
-            told = (record.source.title, name, record.id, record.open_cause or "", *record.reasons)
-            return search_form(" ".join(told))
-
-        return sorted(((text(record), record) for record in self.records.values()), key=_natural_order)
+    status: Status  # The brief one.
+    searchable: list[Searchable]  # In the order of the titles.
 
 
 def search_form(text: str) -> str:
@@ -48,9 +46,17 @@ def search_form(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
 
 
-def _natural_order(row: tuple[str, VideoRecord]) -> str:
-    """Part 2 comes before part 10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(8), row[0][:80])
+def _searchable(records: dict[str, VideoRecord], earlier: list[Searchable]) -> list[Searchable]:
+    def made(record: VideoRecord) -> Searchable:
+        name = record.source.location.replace("\\", "/").rpartition("/")[2]
+        told = (record.source.title, name, record.id, record.open_cause or "", *record.reasons)
+        text = search_form(" ".join(told))
+        # Part 2 comes before part 10.
+        return Searchable(re.sub(r"\d+", lambda digits: digits[0].zfill(8), text[:80]), text, record)
+
+    kept = {id: row for row in earlier if records.get(id := row.record.id) is row.record}
+    rows = [*kept.values(), *(made(record) for id, record in records.items() if id not in kept)]
+    return sorted(rows, key=lambda row: row.order)
 
 
 class SnapshotCache:
@@ -62,7 +68,7 @@ class SnapshotCache:
         self._lock = threading.Lock()
         self._renewal: Future[Snapshot] | None = None
         self._rested_at = self._took_s = 0.0
-        self.last = self._read()
+        self.last = self._read(None)
 
     @property
     def is_slow(self) -> bool:
@@ -72,7 +78,7 @@ class SnapshotCache:
         """A new reading where those come quickly. Otherwise the last one, while the new one goes on."""
         with self._lock:
             if self._renewal is None or (self._renewal.done() and time.monotonic() >= self._rested_at):
-                self._renewal = self._reader.submit(self._read)
+                self._renewal = self._reader.submit(self._renew)
             renewal = self._renewal
         return renewal.result() if wait or not self.is_slow else self.last
 
@@ -80,22 +86,27 @@ class SnapshotCache:
         """A reading that begins after this call. Callers who wait together share one."""
         with self._lock:
             if self._renewal is None or self._renewal.running() or self._renewal.done():
-                self._renewal = self._reader.submit(self._read)
+                self._renewal = self._reader.submit(self._renew)
             renewal = self._renewal
         return renewal.result()
 
     def close(self) -> None:
         self._reader.shutdown(wait=False, cancel_futures=True)
 
-    def _read(self) -> Snapshot:
+    def _renew(self) -> Snapshot:
+        return self._read(self.last)
+
+    def _read(self, last: Snapshot | None) -> Snapshot:
         started, at = time.monotonic(), datetime.now(UTC)
         self._log.refresh()
-        records = {record.id: record for record in self._workspace.records()}
+        videos = Videos(self._workspace)
+        records = videos.renewed(last.videos, last.records) if last else videos.records()
         splits = Sides(self._workspace, records, self._settings).of
         done = (video_id for video_id, record in records.items() if record.state == "done")
         finished = sorted(done, key=lambda video_id: splits[video_id] != "test")
-        status = read_status(self._workspace, list(records.values()))
-        self.last = Snapshot(at, records, splits, finished, status)
+        status = read_status(self._workspace, videos, brief=True)
+        searchable = _searchable(records, last.searchable if last else [])
+        self.last = Snapshot(at, videos, records, splits, finished, status, searchable)
         self._took_s = time.monotonic() - started
         self._rested_at = time.monotonic() + REST_PER_READING * self._took_s
         return self.last

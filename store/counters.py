@@ -31,6 +31,8 @@ TABLES = {
     "ledger": """video_id TEXT, stage TEXT, model TEXT, requests BIGINT, cost_usd FLOAT, input_tokens BIGINT,
         cached_tokens BIGINT, output_tokens BIGINT, thinking_tokens BIGINT,
         PRIMARY KEY (video_id, stage, model)""",
+    "spending": """stage TEXT, model TEXT, requests BIGINT, cost_usd FLOAT, input_tokens BIGINT,
+        cached_tokens BIGINT, output_tokens BIGINT, thinking_tokens BIGINT, PRIMARY KEY (stage, model)""",
     "quotas": "model TEXT PRIMARY KEY, pace TEXT",
     "sends": "id TEXT PRIMARY KEY, model TEXT, at FLOAT, tokens BIGINT",
 }
@@ -79,10 +81,10 @@ class Counters:
         """The first column of the first row, or None."""
         return next((row[0] for row in self.rows(sql, *values)), None)
 
-    def has_tables(self) -> bool:
+    def has_table(self, name: str) -> bool:
         if self._url:
-            return self.value("SELECT to_regclass('meta')") is not None
-        return self.value("SELECT 1 FROM sqlite_master WHERE name = 'meta'") is not None
+            return self.value("SELECT to_regclass(?)", name) is not None
+        return self.value("SELECT 1 FROM sqlite_master WHERE name = ?", name) is not None
 
     def start_afresh(self) -> None:
         if self._url:

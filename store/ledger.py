@@ -13,12 +13,14 @@ from pydantic import RootModel
 
 from ..schemas.requests import Reply
 from . import paths, reservations
-from .counters import Counters
+from .counters import TABLES, Counters
 from .processes import gone_holders
 from .reservations import Reservation, batch_jobs
 from .workspace import DamagedFile, Workspace
 
 SUMS = ("requests", "cost_usd", "input_tokens", "cached_tokens", "output_tokens", "thinking_tokens")
+# PostgreSQL would make a decimal of a sum of integers.
+_SUMMED = ", ".join(f"CAST(SUM({n}) AS {'FLOAT' if n == 'cost_usd' else 'BIGINT'})" for n in SUMS)
 READERS = 16
 _Kept = RootModel[dict[str, tuple[Any, ...]]]
 
@@ -45,24 +47,23 @@ class Spend:
 class Totals(Spend):
     by_stage: dict[str, Spend] = field(default_factory=dict)
     by_model: dict[str, Spend] = field(default_factory=dict)
-    by_video: dict[str, Spend] = field(default_factory=dict)
+    usd_by_video: dict[str, float] = field(default_factory=dict)  # Empty unless it was asked for.
     unconfirmed_usd: float = 0.0  # The most that requests without a reply may have cost. Not in `cost_usd`.
     batch_reserved_usd: float = 0.0  # The most that unfinished Batch jobs will cost.
 
 
-def totals(workspace: Workspace) -> Totals:
+def totals(workspace: Workspace, *, by_video: bool = False) -> Totals:
     """Writes nothing. Without up-to-date counters it reads every stored reply, which is slow."""
     result = Totals()
-    videos, stages, models = defaultdict(Spend), defaultdict(Spend), defaultdict(Spend)
+    videos, stages, models = defaultdict[str, float](float), defaultdict(Spend), defaultdict(Spend)
     with closing(Counters(workspace, read_only=True)) as counters, counters.transaction():
         if _is_current(counters):
             rows = []
-            # PostgreSQL would make a decimal of a sum of integers.
-            sums = ", ".join(f"CAST(SUM({n}) AS {'FLOAT' if n == 'cost_usd' else 'BIGINT'})" for n in SUMS)
-            for video_id, *spent in counters.rows(f"SELECT video_id, {sums} FROM ledger GROUP BY video_id"):
-                videos[video_id] = Spend(*spent)
+            if by_video:
+                videos.update(counters.rows("SELECT video_id, SUM(cost_usd) FROM ledger GROUP BY 1"))
+            table = "spending" if counters.has_table("spending") else "ledger"
             for stage, model, *spent in counters.rows(
-                f"SELECT stage, model, {sums} FROM ledger GROUP BY 1, 2"
+                f"SELECT stage, model, {_SUMMED} FROM {table} GROUP BY 1, 2"
             ):
                 for spend in (result, stages[stage], models[model]):
                     spend.add(spent)
@@ -78,11 +79,11 @@ def totals(workspace: Workspace) -> Totals:
         else:
             rows = _stored_rows(workspace)
     for video_id, stage, model, *sums in rows:
-        for spend in (result, videos[video_id], stages[stage], models[model]):
+        videos[video_id] += sums[1]
+        for spend in (result, stages[stage], models[model]):
             spend.add(sums)
-    result.by_video, result.by_stage, result.by_model = (
-        dict(sorted(group.items())) for group in (videos, stages, models)
-    )
+    result.by_stage, result.by_model = dict(sorted(stages.items())), dict(sorted(models.items()))
+    result.usd_by_video = dict(sorted(videos.items())) if by_video else {}
     return result
 
 
@@ -124,6 +125,9 @@ def close_account(counters: Counters, holder: str) -> None:
 def bring_up_to_date(counters: Counters) -> None:
     """Rebuild the counters from the workspace, if they are new or another database has served it since."""
     if _is_current(counters):
+        if not counters.has_table("spending"):  # An earlier release made them.
+            counters.execute(f"CREATE TABLE spending ({TABLES['spending']})")
+            counters.execute(f"INSERT INTO spending SELECT stage, model, {_SUMMED} FROM ledger GROUP BY 1, 2")
         return
     workspace = counters.workspace
     counters.start_afresh()
@@ -140,7 +144,7 @@ def bring_up_to_date(counters: Counters) -> None:
 def _is_current(counters: Counters) -> bool:
     """The workspace names the counters that are up to date with it."""
     token = counters.workspace.read_bytes(paths.COUNTERS_TOKEN)
-    return counters.has_tables() and counters.value("SELECT token FROM meta").encode() == token
+    return counters.has_table("meta") and counters.value("SELECT token FROM meta").encode() == token
 
 
 def _row(video_id: str, reply: Reply) -> tuple[Any, ...]:
@@ -150,12 +154,17 @@ def _row(video_id: str, reply: Reply) -> tuple[Any, ...]:
 
 
 def _enter(counters: Counters, rows: Iterable[tuple[Any, ...]]) -> None:
-    sql = (
-        "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (video_id, stage, model)"
-        f" DO UPDATE SET {', '.join(f'{name} = ledger.{name} + excluded.{name}' for name in SUMS)}"
-    )
+    """`spending` holds the ledger's sums over all videos."""
+
+    def adding(table: str, *key: str) -> str:
+        sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in SUMS)
+        values = ", ".join("?" * (len(key) + len(SUMS)))
+        return f"INSERT INTO {table} VALUES ({values}) ON CONFLICT ({', '.join(key)}) DO UPDATE SET {sums}"
+
+    by_video, in_all = adding("ledger", "video_id", "stage", "model"), adding("spending", "stage", "model")
     for row in rows:
-        counters.execute(sql, *row)
+        counters.execute(by_video, *row)
+        counters.execute(in_all, *row[1:])
 
 
 def keep_spending(workspace: Workspace, video_id: str) -> None:

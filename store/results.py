@@ -3,23 +3,19 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
-
-from pydantic import RootModel
 
 from ..schemas.questions import QuestionSet
 from ..schemas.script import Script
 from ..schemas.video import VideoRecord
 from . import paths
-from .index import indexed
+from .index import SMALL_UP_TO
 from .setups import Setups
 from .workspace import DamagedFile, Workspace
 
 LOST = "damaged_file"  # The cause of a finished video that has lost a result.
-# In a larger workspace, only files that look touched are parsed.
-ALL_PARSED_UP_TO = 200
 _READERS = 32
-_Lost = RootModel[dict[str, list[str]]]
 _STAGES = ("filter", "script", "qa")
 
 
@@ -66,31 +62,22 @@ def lost_files(
 
 
 def all_lost_files(
-    workspace: Workspace,
-    records: Sequence[VideoRecord],
-    suspects: Collection[str] = (),
-    *,
-    of_many: bool = False,
+    workspace: Workspace, records: Sequence[VideoRecord], suspects: Collection[str] = ()
 ) -> dict[str, list[str]]:
-    """By video, for those that have lost any. The files of `suspects` are parsed in any case.
+    """As `lost_among`. In a small workspace every file is parsed, and in any those of `suspects`."""
+    done = [record for record in records if record.state == "done"]
+    lost = lost_among(workspace, done, parse_all=len(done) <= SMALL_UP_TO)
+    return lost | lost_among(workspace, [record for record in done if record.id in suspects], parse_all=True)
 
-    `of_many` says that the records are only some of a large workspace's.
-    """
-    setups, done = Setups(workspace), {record.id: record for record in records if record.state == "done"}
 
-    def lost(ids: Sequence[str], parse_all: bool = False) -> _Lost:
-        def check(video_id: str) -> list[str]:
-            return lost_files(workspace, done[video_id], setups, parse_all=parse_all)
-
-        with ThreadPoolExecutor(_READERS) as pool:
-            found = zip(ids, map(check, ids) if workspace.is_local else pool.map(check, ids), strict=True)
-            return _Lost({video_id: names for video_id, names in found if names})
-
-    if of_many or len(done) <= ALL_PARSED_UP_TO:
-        return lost([*done], parse_all=not of_many).root
-    parts = indexed(workspace, "lost", [*done], _Lost, lost) if workspace.is_local else [lost([*done])]
-    parts = [*parts, lost([video_id for video_id in suspects if video_id in done], parse_all=True)]
-    return {video_id: names for part in parts for video_id, names in part.root.items()}
+def lost_among(
+    workspace: Workspace, records: Sequence[VideoRecord], *, parse_all: bool
+) -> dict[str, list[str]]:
+    """By video, for those that have lost any file."""
+    check = partial(lost_files, workspace, setups=Setups(workspace), parse_all=parse_all)
+    with ThreadPoolExecutor(_READERS) as pool:
+        found = map(check, records) if workspace.is_local else pool.map(check, records)
+        return {record.id: names for record, names in zip(records, found, strict=True) if names}
 
 
 def describe_loss(names: Sequence[str]) -> str:

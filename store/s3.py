@@ -1,7 +1,10 @@
 """S3 through s3fs, which is slow to load. Import this only where a location is on S3."""
 
 import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import islice
 from typing import Any, Self
 
 from botocore.exceptions import BotoCoreError, NoCredentialsError
@@ -10,6 +13,7 @@ from s3fs import S3FileSystem
 
 # Some S3-compatible stores refuse the checksums that botocore adds unasked. Its own variables turn them on.
 _CHECKSUM_OPTIONS = ("request_checksum_calculation", "response_checksum_validation")
+_AT_ONCE = 32
 
 
 def open_s3() -> Any:
@@ -17,6 +21,21 @@ def open_s3() -> Any:
     checksums = {name: os.environ.get(f"AWS_{name.upper()}") or "when_required" for name in _CHECKSUM_OPTIONS}
     # Other processes write too, so a cached listing would be stale.
     return _WithOSErrors(S3FileSystem(use_listings_cache=False, config_kwargs=checksums))
+
+
+def facts_of(paths: Iterable[str]) -> Iterator[dict[str, Any] | None]:
+    """The size, time and ETag of each object, in order, and None for a missing one."""
+    s3, remaining = open_s3(), iter(paths)
+
+    def facts(path: str) -> dict[str, Any] | None:
+        try:
+            return s3.info(path)
+        except FileNotFoundError:
+            return None
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        while page := [*islice(remaining, 100 * _AT_ONCE)]:
+            yield from pool.map(facts, page)
 
 
 def as_os_error(error: Exception) -> Exception:
@@ -39,6 +58,10 @@ class _WithOSErrors:
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._inner, name)
         return partial(self._call, found) if callable(found) else found
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens its own connection."""
+        return open_s3, ()
 
     def __enter__(self) -> Self:
         return self

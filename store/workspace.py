@@ -7,11 +7,11 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-import fsspec
 from pydantic import BaseModel, RootModel, ValidationError
 
 from ..schemas.errors import UsageError
@@ -37,20 +37,27 @@ class Workspace:
 
     def __init__(self, location: str | Path) -> None:
         self.is_local = "://" not in str(location)
-        self.fs: Any
         if self.is_local:
             self.location = self.root = str(Path(location).expanduser().resolve())
-            self.fs = fsspec.filesystem("file")
         elif _S3_PREFIX.fullmatch(str(location)):
-            from .s3 import open_s3
-
             self.location = str(location).rstrip("/")
-            self.fs, self.root = open_s3(), self.location.removeprefix("s3://")
+            self.root = self.location.removeprefix("s3://")
         else:  # It may hold a password, so it is not repeated.
             raise UsageError(
                 "A workspace is a folder, or s3://bucket/prefix without *, ? or [. "
                 "Credentials go in the AWS_ variables."
             )
+
+    @cached_property
+    def fs(self) -> Any:
+        """fsspec's file system, which many commands on a disk never load."""
+        if self.is_local:
+            import fsspec
+
+            return fsspec.filesystem("file")
+        from .s3 import open_s3
+
+        return open_s3()
 
     @classmethod
     def open(cls, location: str | Path, *, create: bool = False) -> "Workspace":
@@ -89,10 +96,13 @@ class Workspace:
     def names(self, folder: str) -> list[str]:
         """The sorted names in a folder, without unfinished writes."""
         try:
-            found = os.listdir(self.full(folder)) if self.is_local else self.fs.ls(self.full(folder), False)
+            if self.is_local:
+                found = os.listdir(self.full(folder))
+            else:
+                found = [path.rpartition("/")[2] for path in self.fs.ls(self.full(folder), False)]
         except FileNotFoundError:
             return []
-        return sorted(name for path in found if not (name := path.rpartition("/")[2]).startswith("."))
+        return sorted([name for name in found if name[:1] != "."])
 
     def read_bytes(self, path: str) -> bytes | None:
         try:

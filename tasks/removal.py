@@ -22,6 +22,7 @@ from ..store import ledger, paths
 from ..store.claims import Claims
 from ..store.content_ids import ContentIds
 from ..store.exported import forget_exported
+from ..store.index import forget_indexed
 from ..store.originals import s3_filesystem
 from ..store.releases import withdraw
 from ..store.workspace import DamagedFile, Workspace
@@ -54,11 +55,12 @@ async def remove_videos(workspace: Workspace, names: Sequence[str]) -> RemovalSu
         for video_id in set(ids) - workspace.removed():
             workspace.write(_path(video_id), Removal(id=video_id, at=datetime.now(UTC)))
         _purge(workspace, {*ids, *_unfinished(workspace)})
-    spent, removals = ledger.totals(workspace).by_video, [_removal(workspace, video_id) for video_id in ids]
+    spent = ledger.totals(workspace, by_video=True).usd_by_video
+    removals = [_removal(workspace, video_id) for video_id in ids]
     return RemovalSummary(
         videos=removals,
         releases=sorted({name for removal in removals for name in removal.releases}),
-        cost_usd=sum(spent[video_id].cost_usd for video_id in ids if video_id in spent),
+        cost_usd=sum(spent.get(video_id, 0.0) for video_id in ids),
     )
 
 
@@ -139,7 +141,7 @@ def _purge(workspace: Workspace, ids: set[str]) -> None:
         for path in (paths.released(folder), f"{paths.REVIEWS}/{folder}"):
             workspace.remove(path)
         workspace.remove(paths.video(folder))
-    workspace.remove(paths.INDEX)
+    forget_indexed(workspace, ids)
     for video_id in ids:
         workspace.remove(paths.record(video_id))
 

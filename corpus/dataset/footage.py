@@ -12,7 +12,6 @@ from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict
 
@@ -21,14 +20,14 @@ from ...schemas.measurements import Overlap, Signature
 from ...schemas.settings.media import MediaSettings
 from ...schemas.video import VideoRecord
 from ...store import paths
+from ...store.index import SMALL_UP_TO, Index, with_index
 from ...store.originals import is_replaced, original
 from ...store.scratch import scratch_folder
+from ...store.stamps import folder_stamps
 from ...store.workspace import Workspace
 
-if TYPE_CHECKING:
-    import numpy as np
-
 FRESH_S = 10  # An older listing only makes a match known later: each entry is followed by a new one.
+_Row = tuple[str, str, bytes]  # The fields of an Entry.
 
 log = logging.getLogger(__name__)
 
@@ -77,9 +76,9 @@ class FootageIndex:
         # Overlaps come first, since a video that has an entry counts as compared.
         found = self._store_overlaps(video_id, signature)
         if self._signatures.get(video_id) != path:
-            entry = Entry(id=video_id, signature=path, anchors=anchors(signature).tobytes())
+            entry = Entry(id=video_id, signature=path, anchors=anchors(signature))
             self._workspace.write(paths.entry(paths.FOOTAGE, video_id), entry)
-            self._add([entry])
+            self._add([(video_id, path, entry.anchors)])
         # Of two processes that enter videos at once, at least one sees the other's entry here.
         return found if alone or not self._refresh() else self._store_overlaps(video_id, signature)
 
@@ -111,23 +110,27 @@ class FootageIndex:
         listed = _ids_in(self._workspace, paths.FOOTAGE)
         for removed in self._listed - listed:
             self._signatures.pop(removed, None)
-        new = sorted(listed - self._listed)
+        is_first, new = not self._listed, sorted(listed - self._listed)
         self._listed &= listed
-        self._add(self._workspace.read_many((paths.entry(paths.FOOTAGE, id) for id in new), Entry))
+        self._add(self._indexed() if is_first and len(new) > SMALL_UP_TO else self._read(new))
         self._listed_at = time.monotonic()
         return bool(new)
 
-    def _add(self, entries: Iterable[Entry]) -> None:
-        import numpy as np
+    def _read(self, ids: list[str]) -> list[_Row]:
+        entries = self._workspace.read_many((paths.entry(paths.FOOTAGE, id) for id in ids), Entry)
+        return [(entry.id, entry.signature, entry.anchors) for entry in entries]
 
-        from ...media.lookup import ANCHOR
+    def _indexed(self) -> list[_Row]:
+        def read(index: Index) -> list[_Row]:
+            index.refresh("footage", folder_stamps(self._workspace, paths.FOOTAGE), self._read)
+            return index.execute("SELECT id, signature, anchors FROM footage").fetchall()
 
-        def noted(entry: Entry) -> "tuple[str, np.ndarray]":
-            self._signatures[entry.id] = entry.signature
-            self._listed.add(entry.id)
-            return entry.id, np.frombuffer(entry.anchors, ANCHOR)
+        return with_index(self._workspace, read)
 
-        self._index.add(map(noted, entries))
+    def _add(self, rows: list[_Row]) -> None:
+        self._signatures.update((video_id, signature) for video_id, signature, _ in rows)
+        self._listed.update(row[0] for row in rows)
+        self._index.add((video_id, anchors) for video_id, _, anchors in rows)
 
 
 def open_index(workspace: Workspace) -> FootageIndex:

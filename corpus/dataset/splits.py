@@ -16,6 +16,7 @@ from ...schemas.questions import Split
 from ...schemas.settings import Settings
 from ...schemas.video import Source, VideoRecord
 from ...store import paths
+from ...store.videos import Videos
 from ...store.workspace import Workspace
 from .footage import compare_all, shared_footage
 
@@ -235,7 +236,13 @@ def no_test_split(held_back: Mapping[str, int]) -> str:
 
 
 def read_sides(workspace: Workspace, settings: Settings) -> Sides:
-    return Sides(workspace, {record.id: record for record in workspace.records()}, settings)
+    return Sides(workspace, Videos(workspace).records(), settings)
+
+
+def awaiting_gate(workspace: Workspace, settings: Settings) -> set[str]:
+    """As `Sides.awaiting_gate`. Only a video that was moved, or whose source states a side, can be one."""
+    videos, moved = Videos(workspace), (name.removesuffix(".json") for name in workspace.names(paths.SPLITS))
+    return Sides(workspace, videos.records([*moved, *videos.restated()]), settings).awaiting_gate()
 
 
 def _named_groups(source: Source, settings: Settings) -> list[str]:

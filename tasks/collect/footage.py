@@ -17,6 +17,7 @@ from ...store import paths
 from ...store.content_ids import ContentIds
 from ...store.originals import original, s3_filesystem
 from ...store.scratch import scratch_folder
+from ...store.videos import Videos
 from ...store.workspace import Workspace
 from ..job import Job
 from .sources.blocklist import Blocklist
@@ -53,7 +54,7 @@ def apply_blocklist(workspace: Workspace, settings: Settings) -> list[VideoRecor
         return []
     blocklist, ids, rejected = Blocklist(settings.filter.blocklist), ContentIds(workspace), []
     by_footage = _sharing_footage(workspace, settings, blocklist, ids)
-    for record in workspace.records():
+    for record in Videos(workspace).records().values():
         if not (
             record.blocked_when or record.state == "done" or (record.split and record.state != "rejected")
         ):
@@ -61,6 +62,7 @@ def apply_blocklist(workspace: Workspace, settings: Settings) -> list[VideoRecor
         content_id = _download_id(workspace, record, ids) if blocklist.has_hashes else None
         listed = [*blocklist.verdicts(record.source, content_id), by_footage.get(record.id)][0]
         if bool(listed) != bool(record.blocked_when):
+            record = workspace.record(record.id) or record  # A run may have saved it meanwhile.
             record.verdicts = [verdict for verdict in record.verdicts if verdict.check != "blocklist"]
             if listed:
                 record.state, record.blocked_when = "rejected", record.state

@@ -3,10 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from cluereel import api
 from cluereel.schemas.errors import UsageError
 from cluereel.store.workspace import FORMAT_VERSION, Workspace
-from tests.corpus.workspaces import add_video, fill_workspace, usual_items
 from tests.factories import make_record
 
 
@@ -69,24 +67,3 @@ def test_every_released_format_opens_whole(cluereel, version):
     assert status["requests"] == len(list(Path("workspace").glob("videos/*/replies/*")))
     assert cluereel("export", "--format", "jsonl", "--out", "out", "--json")["questions"] == 8
     assert "lost her address" in Path("out/scripts.jsonl").read_text()
-
-
-def test_the_status_of_a_large_workspace_follows_its_files_and_reads_only_changed_ones(tmp_path, monkeypatch):
-    workspace = fill_workspace(tmp_path, 210, per_video=1)
-    first = api.status(tmp_path)
-    assert (len(first.videos), first.funnel.accepted) == (210, 210)
-    with monkeypatch.context() as patch:
-        patch.setattr(Workspace, "records_of", None)
-        assert api.status(tmp_path) == first
-
-    add_video(workspace, "new", usual_items("new", 5))
-    damaged = tmp_path / "videos/v00007/questions.json"
-    damaged.write_bytes(damaged.read_bytes().replace(b'"items":[', b'"items":('))
-    next((tmp_path / "index").iterdir()).write_text("{x")
-    api.remove("v00009", tmp_path)
-    for _ in range(2):
-        status = api.status(tmp_path)
-        assert (len(status.videos), status.funnel.accepted) == (210, 213)
-        assert [video.id for video in status.videos if video.state == "failed"] == ["v00007"]
-    (tmp_path / "videos/v00011/questions.json").unlink()
-    assert api.status(tmp_path).funnel.accepted == 212

@@ -98,7 +98,7 @@ async def test_a_small_budget_finishes_some_videos_instead_of_starting_all(gemin
     async with open_dispatcher(tmp_path, tier="batch", budget_usd=0.05) as dispatcher:
         ends = await passes(dispatcher, [f"v{n}" for n in range(30)], steps=4)
     assert ends.count("done") >= 5
-    assert len(totals(Workspace(tmp_path)).by_video) - ends.count("done") <= 1
+    assert len(totals(Workspace(tmp_path), by_video=True).usd_by_video) - ends.count("done") <= 1
     assert not any(isinstance(end, Deferred) for end in ends)
 
 

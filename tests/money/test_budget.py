@@ -40,7 +40,7 @@ async def test_a_pause_leaves_videos_finished_rather_than_begun(gemini, tmp_path
         ends = await outcomes(run_video(dispatcher, f"v{n}", steps=5) for n in range(100))
         with pytest.raises(Paused, match="--budget"):
             await dispatcher.admit("late")
-    begun = len(totals(Workspace(tmp_path)).by_video)
+    begun = len(totals(Workspace(tmp_path), by_video=True).usd_by_video)
     assert ends[:15] == ["done"] * 15
     assert begun - ends.count("done") <= 1
     assert {end.cause for end in ends if end != "done"} == {"budget"}

@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+from contextlib import closing
 from dataclasses import asdict
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from cluereel.schemas.errors import Paused, UsageError
 from cluereel.store import lease, processes
 from cluereel.store.claims import Claims
-from cluereel.store.counters import URL_VARIABLE
+from cluereel.store.counters import URL_VARIABLE, Counters
 from cluereel.store.ledger import totals
 from cluereel.store.workspace import Workspace
 from tests.money.rig import crash, open_dispatcher, request, run_video
@@ -75,17 +76,28 @@ async def test_the_ledger_is_rebuilt_from_the_replies(gemini, workspace, tmp_pat
     async with open_dispatcher(tmp_path) as dispatcher:
         await run_video(dispatcher, "a")
         await run_video(dispatcher, "b", steps=2, name="gemini-3.5-flash-lite")
-    before = totals(workspace)
-    assert {name: spend.requests for name, spend in before.by_video.items()} == {"a": 3, "b": 2}
+    before = totals(workspace, by_video=True)
+    assert before.usd_by_video["a"] > before.usd_by_video["b"] > 0
     assert (len(before.by_model), before.by_stage["test/remark"].requests) == (2, 5)
     shutil.rmtree(tmp_path / "counters")
-    unindexed = totals(workspace)
+    unindexed = totals(workspace, by_video=True)
     assert not (tmp_path / "counters").exists()
     async with open_dispatcher(tmp_path):
         pass
-    for after in (unindexed, totals(workspace)):
-        assert asdict(after.by_video["a"]) == pytest.approx(asdict(before.by_video["a"]))
+    for after in (unindexed, totals(workspace, by_video=True)):
+        assert after.usd_by_video == pytest.approx(before.usd_by_video)
+        assert asdict(after.by_stage["test/remark"]) == pytest.approx(asdict(before.by_stage["test/remark"]))
         assert after.cost_usd == pytest.approx(gemini.totals().cost_usd)
+
+
+async def test_counters_of_an_earlier_release_gain_their_sums(gemini, workspace):
+    for count in (1, 2):
+        async with open_dispatcher(workspace.location) as dispatcher:
+            await dispatcher.send(request(f"v{count}"))
+        assert totals(workspace).requests == count
+        with closing(Counters(workspace)) as counters, counters.transaction():
+            counters.execute("DROP TABLE spending")
+        assert totals(workspace).cost_usd == pytest.approx(gemini.totals().cost_usd)
 
 
 async def test_a_workspace_moves_between_databases(gemini, workspace, postgres_url, monkeypatch):

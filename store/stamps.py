@@ -1,0 +1,87 @@
+"""Tells which files have changed, without reading them.
+
+A stamp is a number that changes whenever its file does. It is 0 for a missing file. Take it before the file
+is read, so that a change in between shows next time.
+"""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from hashlib import blake2b
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from .workspace import Workspace
+
+# A disk's clock may tick this slowly, so a file that was written just now can change and keep its times.
+SETTLED_NS = 2 * 10**9
+
+
+def folder_stamps(workspace: Workspace, folder: str) -> dict[str, int]:
+    """By name, without `.json`. A file that is added to a subfolder, or leaves it, shows too."""
+    if not workspace.is_local:
+        found = workspace.fs.find(inside := workspace.full(f"{folder}/"), detail=True)
+        stamps = {path.removeprefix(inside): _of_object(facts) for path, facts in found.items()}
+    else:
+        try:
+            names = os.listdir(workspace.full(folder))
+        except FileNotFoundError:
+            return {}
+        stamps = dict(zip(names, file_stamps(workspace, folder, names), strict=True))
+    return {name.removesuffix(".json"): stamp for name, stamp in stamps.items() if name and name[0] != "."}
+
+
+def file_stamps(workspace: Workspace, folder: str, files: Sequence[str]) -> list[int]:
+    """`files` are paths inside the folder."""
+    if not files:
+        return []
+    if not workspace.is_local:
+        from .s3 import facts_of
+
+        inside = workspace.full(f"{folder}/")
+        return [_of_object(facts) if facts else 0 for facts in facts_of(inside + file for file in files)]
+    stamps, now = [], time.time_ns()
+    settled = now - SETTLED_NS
+    with _opened(workspace.full(folder)) as (prefix, descriptor):
+        for file in files:
+            try:
+                facts = os.stat(prefix + file, dir_fd=descriptor)
+            except (FileNotFoundError, NotADirectoryError):
+                stamps.append(0)
+            else:
+                changed = facts.st_ctime_ns
+                stamps.append(hash((changed, facts.st_mtime_ns, facts.st_size)) if changed < settled else now)
+    return stamps
+
+
+def stamp_of(text: str | bytes) -> int:
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    return int.from_bytes(blake2b(data, digest_size=7).digest())
+
+
+@cache
+def code_stamp(*packages: str) -> int:
+    """Of the source of these folders of ours, since another release may make other things of a file."""
+    folders = (Path(import_module(f"..{name}", __package__).__path__[0]) for name in packages)
+    return stamp_of(b"".join(file.read_bytes() for each in folders for file in sorted(each.rglob("*.py"))))
+
+
+def _of_object(facts: dict[str, Any]) -> int:
+    return stamp_of(f"{facts.get('ETag')} {facts.get('LastModified')} {facts['size']}")
+
+
+@contextmanager
+def _opened(folder: str) -> Iterator[tuple[str, int | None]]:
+    """What to put before a path, and where to start from. An open folder spares each call the way to it."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError:
+        yield f"{folder}/", None
+        return
+    try:
+        yield "", descriptor
+    finally:
+        os.close(descriptor)
