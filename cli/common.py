@@ -111,8 +111,7 @@ def common_options(function: Command) -> Command:
     def wrapper(
         workspace: str, config: str | None, pairs: tuple[str, ...], as_json: bool, **own: Any
     ) -> None:
-        from ..flows.engine.signals import Stopped
-        from ..schemas.errors import CluereelError, Paused, UsageError
+        from ..schemas.errors import CluereelError, Paused, Stopped, UsageError
         from ..schemas.settings.load import load_settings
 
         context = click.get_current_context()

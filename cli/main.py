@@ -1,10 +1,14 @@
 """The `cluereel` command. Each subcommand is imported only when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
 
 import click
+
+GC_AFTER_OBJECTS = 20_000
 
 # Name: (module with a click command called `command`, one line of help).
 COMMANDS = {
@@ -53,5 +57,8 @@ def main() -> None:
     Exit status: 0 every video is done or rejected, 1 some failed, 2 wrong usage or settings,
     3 paused by budget or quota and resumable.
     """
+    # Imports and large workspaces make many objects and few cycles, so looking for those is mostly wasted.
+    gc.set_threshold(GC_AFTER_OBJECTS)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A title must not crash a terminal that cannot show it.

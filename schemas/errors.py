@@ -47,3 +47,11 @@ class Rejected(CluereelError):
 
     def __str__(self) -> str:
         return "; ".join(verdict.describe() for verdict in self.verdicts if verdict.outcome == "reject")
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal stopped a flow."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self.exit_status = 128 + number

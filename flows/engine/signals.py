@@ -6,13 +6,7 @@ import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
-
-class Stopped(KeyboardInterrupt):
-    """A signal stopped a flow."""
-
-    def __init__(self, number: int) -> None:
-        super().__init__()
-        self.exit_status = 128 + number
+from ...schemas.errors import Stopped
 
 
 @contextmanager

@@ -1,7 +1,10 @@
 """Writes docs/settings.md from the schema: python -m tests.project.settings_reference"""
 
+import ast
+import inspect
 import json
-from itertools import groupby
+from functools import reduce
+from itertools import groupby, pairwise
 from typing import Literal, get_args, get_origin
 
 from cluereel.schemas.settings import Settings
@@ -33,10 +36,23 @@ def _choices(annotation):
     return [choice for part in get_args(annotation) for choice in _choices(part)]
 
 
+def _docstring(name):
+    """Pydantic could collect these, but would read the source at the start of every command."""
+    *sections, last = name.replace("ROLE", "hear").split(".")
+    section = type(reduce(getattr, sections, Settings()))
+    owner = next(each for each in section.__mro__ if last in inspect.get_annotations(each))
+    body = ast.parse(inspect.getsource(owner)).body[0].body
+    return next(
+        after.value.value
+        for node, after in pairwise(body)
+        if isinstance(node, ast.AnnAssign) and node.target.id == last
+    )
+
+
 def _row(name, field):
     default = "unset" if field.default in (None, [], {}) else f"`{json.dumps(field.default)}`"
     choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
-    meaning = " ".join(field.description.split()).replace("|", "\\|")
+    meaning = " ".join(_docstring(name).split()).replace("|", "\\|")
     return f"| `{name}` | {default} | {meaning}{f' Choices: {choices}.' if choices else ''} |"
 
 
