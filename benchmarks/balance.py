@@ -8,8 +8,8 @@ import time
 from collections import Counter
 
 from cluereel.corpus.dataset.balance import answer_positions, extreme_credit, tell_surplus
-from cluereel.corpus.dataset.duplicates import find_duplicates
 from cluereel.schemas.questions import Item
+from tests.corpus.rows import as_rows, duplicates
 
 
 def made_up_items(count, longest, task="comparison"):
@@ -44,9 +44,11 @@ def main():
     for count, longest in [(1000, 0.25), (1300, 0.4), (2600, 0.7), (100_000, 0.4)]:
         items = made_up_items(count, longest)
         started_s = time.process_time()
-        dropped = tell_surplus(items)
+        dropped = tell_surplus(rows := as_rows(items))
         kept = [item for item in items if item.id not in dropped]
-        best = max(Counter(answer_positions(kept).values()).values()) / len(kept)
+        best = max(Counter(answer_positions(r for r in rows if r.id not in dropped).values()).values()) / len(
+            kept
+        )
         spent_s = time.process_time() - started_s
         shares = [sum(extreme_credit(i.options, 0, pick) for i in kept) / len(kept) for pick in (max, min)]
         cells = [f"{count:,}", f"{longest:.0%}", f"{len(kept):,}", *(f"{s:.1%}" for s in (*shares, best))]
@@ -55,7 +57,7 @@ def main():
         i.model_copy(update={"id": f"z{i.id}", "question": f"Tell: {i.question}"}) for i in items[:5000]
     ]
     started_s = time.process_time()
-    found = find_duplicates(items + copies, 0.8)
+    found = duplicates(items + copies)
     right = sum(copy.id in found for copy in copies)
     print(f"\nDuplicates: {right:,} of {len(copies):,} reworded copies found among {len(items):,} items,")
     print(f"{len(found) - right} others flagged, in {time.process_time() - started_s:.1f} CPU seconds.")

@@ -100,7 +100,7 @@ def command(call: Invocation, format: str, out: str, release: str | None, pilot:
 
 
 def describe_contents(summary: "ExportSummary") -> list[str]:
-    from ..corpus.dataset.selection import BALANCING_REASONS, REASONS
+    from ..schemas.dataset import BALANCING_REASONS, REASONS
 
     streaming = f" and {summary.streaming_questions:,} streaming" if summary.streaming_questions else ""
     lines = [f"Videos: {summary.videos:,}. Questions: {summary.questions:,}{streaming}."]

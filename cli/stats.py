@@ -28,9 +28,9 @@ def command(call: Invocation, release: str | None, out: str | None) -> None:
 
 
 def _describe(stats: "Stats", out: str | None) -> Iterator[str]:
-    from ..corpus.dataset.selection import REASONS
     from ..corpus.scoring.senses import NONE_MEASURED, sense_rows
     from ..corpus.stats import length_rows, old_gate_note
+    from ..schemas.dataset import REASONS
 
     release = f"Release {stats.release}. " * bool(stats.release)
     families = f" in {stats.families:,} families" * bool(stats.families)

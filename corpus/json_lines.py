@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from pydantic_core import to_json
+import msgspec
+import pydantic_core
 
 # JSON allows these raw, but readers that split with `str.splitlines` break a row at them.
 _LINE_BREAKS = [(mark.encode(), rb"\u%04x" % ord(mark)) for mark in "\x85\u2028\u2029"]
+# Takes pydantic's models as well as msgspec's structs.
+to_json = msgspec.json.Encoder(enc_hook=lambda record: msgspec.Raw(pydantic_core.to_json(record))).encode
 
 
 def json_line(row: Any) -> bytes:

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from ..schemas.questions import LENGTH_EDGES_S
 from ..schemas.stats import Count, Distribution, Stats
@@ -12,8 +13,10 @@ from ..schemas.timeline import Labels
 from ..schemas.video import VideoRecord
 from ..text.tables import first_spelling
 from ..text.words import word_count
-from .dataset.selection import Dataset
 from .scoring.senses import read_sense_scores
+
+if TYPE_CHECKING:
+    from .dataset.selection import Dataset
 
 NOT_STATED = "not stated"
 MOST_BINS = 12
@@ -27,12 +30,12 @@ DISTRIBUTIONS = {
 }
 
 
-def describe(dataset: Dataset) -> Stats:
+def describe(dataset: "Dataset") -> Stats:
     """Of the items that an export holds."""
     tasks: defaultdict[str, Counter[str]] = defaultdict(lambda: Counter(open=0, mcq=0))
     languages: Counter[str] = Counter()
     questions, answers, options, spans_s = (Counter[float]() for _ in range(4))
-    for entry in dataset.questions:
+    for entry in dataset.questions.quickly():
         tasks[entry.task][entry.format] += 1
         languages[entry.language] += 1
         questions[word_count(entry.question)] += 1
@@ -131,7 +134,7 @@ def old_gate_note(stats: Stats) -> str:
     )
 
 
-def _duration_s(dataset: Dataset, record: VideoRecord) -> float:
+def _duration_s(dataset: "Dataset", record: VideoRecord) -> float:
     """An imported video was never measured, so its labels tell."""
     if record.measurements:
         return record.measurements.duration_s

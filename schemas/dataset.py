@@ -4,6 +4,27 @@ from pydantic import BaseModel
 
 from .questions import Item, Split
 
+# Why an accepted item may be missing from an export.
+REASONS = {
+    "rejected_in_review": "a reviewer rejected them",
+    "revision_not_passed": "a reviewer edited or wrote them, and the gate has not passed that version",
+    "follows_rejected": "they refer back to a question that review removed",
+    "near_test": "their video shares footage or a group with a test video",
+    "test_gate": "their video has moved to the test split, and `cluereel resume` has yet to judge them",
+    "unreviewed": "in the test split, and no person has accepted them",
+    "duplicate": "nearly the same as another question",
+    "task_mix": "their task far outnumbers the others",
+    "option_length": "the right option was too often the longest or the shortest",
+    "word_overlap": "the right option too often shared most words with the question",
+    "typical_option": "the right option too often, or too seldom, shared most words with the others",
+    "no_video": "their original video is missing, has changed or cannot be cut",
+    "no_sound": "their video has no sound track, which this format needs",
+    "past_sound": "the trainer would drop sound that they rest on",
+    "between_frames": "none of the trainer's frames would show something that they rest on",
+    "past_context": "too long for the trainer's context",
+}
+BALANCING_REASONS = {"duplicate", "task_mix", "option_length", "word_overlap", "typical_option"}
+
 
 class Entry(Item):
     """An accepted item with its place in the dataset, and its options in their final order."""

@@ -50,7 +50,11 @@ def add_exported(workspace: Workspace, news: Exported) -> None:
 def forget_exported(workspace: Workspace, video_ids: Collection[str], under: str = "") -> None:
     """An item's id starts with its video's. `under` is the folder of a pilot's variant, with its slash."""
 
+    heads = {video_id.partition("_")[0] for video_id in video_ids}
+
     def stays(item_id: str) -> bool:
+        if item_id.partition("_")[0] not in heads:  # Nearly all, and far quicker to tell.
+            return True
         ends = (n for n, character in enumerate(item_id) if character == "_")
         return not any(item_id[:end] in video_ids for end in ends)
 

@@ -52,20 +52,24 @@ def save_release(workspace: Workspace, release: Release) -> None:
     _write(workspace, release)
 
 
-def save_frozen(workspace: Workspace, video: FrozenVideo) -> str:
-    """Returns its checksum."""
-    data = video.model_dump_json().encode()
+def save_frozen(workspace: Workspace, video_id: str, data: bytes) -> str:
+    """`data` is the JSON of a FrozenVideo. Returns its checksum."""
     checksum = hashlib.sha256(data).hexdigest()
-    if workspace.read_bytes(path := paths.released(video.record.id, checksum)) != data:
+    if workspace.read_bytes(path := paths.released(video_id, checksum)) != data:
         workspace.write_bytes(path, data)
     return checksum
 
 
 def read_frozen(workspace: Workspace, video_id: str, checksum: str) -> FrozenVideo:
-    data = workspace.read_bytes(path := paths.released(video_id, checksum)) or b""
-    if hashlib.sha256(data).hexdigest() != checksum:
+    path = paths.released(video_id, checksum)
+    return FrozenVideo.model_validate_json(verified(path, workspace.read_bytes(path)))
+
+
+def verified(path: str, data: bytes | None) -> bytes:
+    """What was read from a frozen video's path, which ends with its checksum."""
+    if not data or not path.endswith(f"/{hashlib.sha256(data).hexdigest()}.json"):
         raise DamagedFile(f"{path} is missing or fails its checksum. Restore it from a backup.")
-    return FrozenVideo.model_validate_json(data)
+    return data
 
 
 def released_ids(workspace: Workspace, video_id: str) -> set[str]:
@@ -100,11 +104,11 @@ def is_first_result(workspace: Workspace, key: str, checksum: str) -> bool:
 
 
 class ReleasedWorkspace(Workspace):
-    """The workspace as a release froze it, once `videos` has been read. Only the footage is today's."""
+    """The workspace as a release froze it, once its videos are added. Only the footage is today's."""
 
     def __init__(self, workspace: Workspace, release: Release) -> None:
         super().__init__(workspace.location)
-        self.release, self._live = release, workspace
+        self.release, self.live = release, workspace
         self.withdrawn = sorted({*release.removed, *release.videos.keys() & workspace.removed()})
         # What the workspace has learnt of its videos since, which bears on what may be done with them.
         self.corrected_licences: dict[str, str | None] = {}
@@ -126,26 +130,30 @@ class ReleasedWorkspace(Workspace):
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
-    def videos(self) -> Iterator[FrozenVideo]:
-        places = {}
-        for record in self._live.records():
-            places[record.id] = record.source
+    def checksums(self) -> list[tuple[str, str]]:
+        """Of the videos that it still holds, with their ids."""
+        gone = set(self.withdrawn)
+        return [(id, checksum) for id, checksum in self.release.videos.items() if id not in gone]
+
+    def add(self, record: VideoRecord, files: dict[str, str]) -> None:
+        """Takes these parts of a FrozenVideo."""
+        self._records[record.id] = record
+        for name, text in files.items():
+            self._keep(paths.video(record.id, name), text)
+
+    def follow_sources(self) -> None:
+        """Notes what has become of the added videos' sources since."""
+        for record in self.live.records():
+            if record.id not in self._records:
+                continue
+            source, now = self._records[record.id].source, record.source
+            if "url" not in (now.kind, source.kind):  # The user's file may have moved.
+                source.location = now.location
+                source.kind = source.kind if source.kind == "import" else now.kind
+            if now.licence != source.licence:
+                self.corrected_licences[record.id] = now.licence
             if record.blocked_when:
                 self.blocked.add(record.id)
-        for video_id, checksum in self.release.videos.items():
-            if video_id not in self.withdrawn:
-                video = read_frozen(self._live, video_id, checksum)
-                source = video.record.source
-                if (now := places.get(video_id)) and "url" not in (now.kind, source.kind):
-                    # The user's file may have moved.
-                    source.location = now.location
-                    source.kind = source.kind if source.kind == "import" else now.kind
-                if now and now.licence != source.licence:
-                    self.corrected_licences[video_id] = now.licence
-                self._records[video_id] = video.record
-                for name, text in video.files.items():
-                    self._keep(paths.video(video_id, name), text)
-                yield video
 
     def record(self, video_id: str) -> VideoRecord | None:
         return self._records.get(video_id)

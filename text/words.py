@@ -7,6 +7,7 @@ language, every language's rules apply that cannot be mistaken for another's.
 import re
 import unicodedata
 from functools import cache
+from itertools import filterfalse
 
 from ..schemas.languages import ENGLISH, primary
 from .vocabulary import AMBIGUOUS, FUNCTION_WORDS, NEGATIONS, NEGATIONS_IN_WORDS
@@ -14,7 +15,7 @@ from .vocabulary import AMBIGUOUS, FUNCTION_WORDS, NEGATIONS, NEGATIONS_IN_WORDS
 # Thai, Lao, Burmese, Khmer, kana and Chinese characters.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
-_ASCII_GAPS = {code: " " for code in range(128) if not chr(code).isalnum()}
+_ASCII_WORDS = bytes(ord(chr(code).lower() if chr(code).isalnum() else " ") for code in range(128)).ljust(256)
 # Arabic's article and Korean's particles are written as part of the noun.
 _ATTACHED = re.compile(
     r"^[وبفك]?ال(?=\w\w)|(?<=[가-힣])(?:에서|에게|으로|[은는을를])$|(?<=[가-힣]{2})[이가의에와과로]$"
@@ -62,7 +63,7 @@ _GAPS = _Gaps()
 def words(text: str) -> list[str]:
     """The words in order, in lower case and without punctuation. An apostrophe or hyphen parts two."""
     if text.isascii():
-        return text.lower().translate(_ASCII_GAPS).split()
+        return text.encode().translate(_ASCII_WORDS).decode().split()
     # Splitting comes before NFKC, which would take Thai vowels apart that the dictionary has whole.
     spaced = " ".join(split_unspaced(text.translate(_GAPS)))
     return unicodedata.normalize("NFKC", spaced).casefold().split()
@@ -81,7 +82,7 @@ def split_unspaced(text: str) -> list[str]:
 
 def content_words(text: str, language: str | None = None) -> frozenset[str]:
     """The words that carry the meaning."""
-    found = frozenset(words(text)) - _function_words(language)
+    found = frozenset(filterfalse(_function_words(language).__contains__, words(text)))
     if text.isascii():
         return found
     return frozenset(_ATTACHED.sub("", word) for word in found if not _KANA_ENDING.fullmatch(word))

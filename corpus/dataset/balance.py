@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from hashlib import blake2b
 from itertools import combinations
-from operator import mul
+from operator import attrgetter, mul
 from typing import Any, NamedTuple, Protocol, Self
 
+from ...schemas.questions import Item
 from ...text.words import content_words
 
 # The ways to pick an option without the video, by the names that `audit` reports.
@@ -27,14 +28,23 @@ _DROPS_PER_STRIDE = 200
 
 
 class Choice(Protocol):
+    """A multiple-choice item. Others have an empty `order`."""
+
     id: str
     task: str
-    question: str
-    options: list[str] | None
+    order: str  # A letter for each option.
     answer_index: int | None
+    tells: tuple[float, ...]
 
-    @property
-    def passed_old_gate(self) -> bool: ...
+
+def item_tells(item: Item) -> tuple[float, ...]:
+    """By how much each of TELLS beats chance on it. One that passed the old gate counts for length alone."""
+    options, right = item.options or [], item.answer_index or 0
+    if item.passed_old_gate:
+        credits = extreme_credit(options, right, max), extreme_credit(options, right, min)
+    else:
+        credits = tell_credits(item.question, options, right)
+    return tuple(credit - 1 / len(options) for credit in credits)
 
 
 def tell_credits(question: str, options: Sequence[str], answer_index: int) -> tuple[float, ...]:
@@ -63,10 +73,10 @@ def tell_surplus(
 ) -> dict[str, str]:
     """The ids to drop so that no tell beats chance, each with the tell that it is dropped for.
 
-    Those in `kept` count but are never dropped, and those in `dear` are dropped last. Items that passed the
-    old gate count for length alone. With all that remain as `kept`, the result is the same again.
+    Those in `kept` count but are never dropped, and those in `dear` are dropped last. With all that remain
+    as `kept`, the result is the same again.
     """
-    leans = sorted(_lean(item, item.options) for item in items if item.options)
+    leans = sorted((_lean(item) for item in items if item.order), key=attrgetter("shuffle"))
     tally = _Tally.of(leans)
     kinds = cache(partial(_kinds, leans, kept=kept, dear=dear))
     _trim(tally, kinds, ())
@@ -84,13 +94,11 @@ def answer_positions(items: Iterable[Choice], settled: Iterable[Choice] = ()) ->
 
     The `settled` items keep theirs, and the others even them out.
     """
-    rows = sorted(
-        (len(item.options), item.task, _shuffle(item.id), item.id) for item in items if item.options
-    )
+    rows = sorted((len(item.order), item.task, _shuffle(item.id), item.id) for item in items if item.order)
     used: defaultdict[tuple[int, str | None], Counter[int]] = defaultdict(Counter)
     for item in settled if rows else ():
         for group in (item.task, None):
-            used[len(item.options or ()), group][item.answer_index or 0] += 1
+            used[len(item.order), group][item.answer_index or 0] += 1
     positions = {}
     # Without an offset, a set of one item would always answer A.
     for turn, (count, task, _, item_id) in enumerate(rows, rows[0][2][-1] if rows else 0):
@@ -121,14 +129,9 @@ class _Lean(NamedTuple):
     variance: float
 
 
-def _lean(item: Choice, options: list[str]) -> _Lean:
-    chance, right = 1 / len(options), item.answer_index or 0
-    if item.passed_old_gate:
-        credits = extreme_credit(options, right, max), extreme_credit(options, right, min)
-    else:
-        credits = tell_credits(item.question, options, right)
-    tells = tuple(credit - chance for credit in credits)
-    return _Lean(_shuffle(item.id), item.id, item.task, tells, chance * (1 - chance))
+def _lean(item: Choice) -> _Lean:
+    chance = 1 / len(item.order)
+    return _Lean(_shuffle(item.id), item.id, item.task, item.tells, chance * (1 - chance))
 
 
 @dataclass

@@ -1,8 +1,9 @@
 """Finds questions that repeat another, in one video or across a whole set."""
 
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Set
-from typing import Protocol
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
+from operator import attrgetter
+from typing import Protocol, TypeVar
 from zlib import crc32
 
 import numpy as np
@@ -14,6 +15,10 @@ _ANSWER_OVERLAP = 0.6
 _SORTS = 10
 _HASHES_PER_SORT = 8  # One byte of each, so that a sort key is one 64-bit number.
 _ESTIMATE_SLACK = 0.2  # Four standard errors of a similarity estimated from 80 hashes.
+_BLOCK = 1 << 14  # Pairs that are compared at once.
+_SKETCH = np.dtype([("hashes", "u1", _SORTS * _HASHES_PER_SORT), ("tiebreak", "u4")])
+
+Wording = tuple[bytes, bytes]  # The hashes of the words of a question and of its answer.
 
 
 class Worded(Protocol):
@@ -24,14 +29,45 @@ class Worded(Protocol):
     family: str | None
 
 
+class Sketched(Protocol):
+    id: str
+    query_s: float | None
+    family: str | None
+    sketch: bytes
+
+
+Candidate = TypeVar("Candidate", bound=Sketched)
+
+
 def repeats(item: Worded, other: Worded, similarity: float) -> bool:
     """Whether two items ask nearly the same, at the same moment, and agree on the answer."""
     siblings = item.family is not None and item.family == other.family
     return not siblings and item.query_s == other.query_s and _alike(_words(item), _words(other), similarity)
 
 
+def wording(item: Worded) -> Wording:
+    asked, answered = _words(item)
+    return _packed(asked), _packed(answered)
+
+
+def sketches(wordings: Sequence[Wording], moments_s: Iterable[float | None]) -> list[bytes]:
+    """For each item, the MinHash of its question and a hash of the rest."""
+    if not wordings:
+        return []
+    words = np.frombuffer(b"".join(asked for asked, _ in wordings), dtype=np.uint32)
+    starts = np.cumsum([0, *(len(asked) for asked, _ in wordings[:-1])]) // words.itemsize
+    made = np.empty(len(wordings), _SKETCH)
+    for column in range(_SORTS * _HASHES_PER_SORT):
+        multiplier = np.uint32(crc32(f"minhash {column}".encode()) | 1)
+        made["hashes"][:, column] = np.minimum.reduceat(words * multiplier, starts) >> 8
+    pairs = zip(wordings, moments_s, strict=True)
+    made["tiebreak"] = [crc32(repr(moment_s).encode() + answered) for (_, answered), moment_s in pairs]
+    return made.view(f"V{_SKETCH.itemsize}").tolist()
+
+
 def find_duplicates(
-    items: Iterable[Worded],
+    items: Iterable[Candidate],
+    wording_of: Callable[[Candidate], Wording],
     similarity: float,
     keep_first: Collection[str] = (),
     keep_next: Collection[str] = (),
@@ -41,40 +77,40 @@ def find_duplicates(
     Sorting by MinHash brings like questions side by side, so time is n log n even where thousands
     share a template. That may miss a pair near the threshold; what it finds is compared exactly.
     """
-    rows = sorted(
-        (
-            2 * (item.id not in keep_first) + (item.id not in keep_next),
-            item.id,
-            repr(item.query_s),
-            _packed(asked),
-            _packed(answered),
-            item.family,
-        )
-        for item in items
-        for asked, answered in [_words(item)]
-    )
+    rows = sorted(items, key=attrgetter("id"))
+    rows.sort(key=lambda item: 2 * (item.id not in keep_first) + (item.id not in keep_next))
     if len(rows) < 2:
         return {}
-    questions = [row[3] for row in rows]
-    tiebreak = np.array([crc32(row[2].encode() + row[4].tobytes()) for row in rows])
+
+    def words(item: Candidate) -> tuple[Set[int], Set[int]]:
+        asked, answered = wording_of(item)
+        return set(array("I", asked)), set(array("I", answered))
+
+    sketched = np.fromiter((row.sketch for row in rows), f"V{_SKETCH.itemsize}", len(rows)).view(_SKETCH)
     repeated: dict[int, int] = {}
-    for early, late in _neighbours(_signatures(questions), tiebreak, similarity):
+    for early, late in _neighbours(sketched["hashes"], sketched["tiebreak"], similarity):
         first, second = rows[early], rows[late]
-        if late in repeated or first[2] != second[2] or (first[5] and first[5] == second[5]):
+        if (
+            late in repeated
+            or first.query_s != second.query_s
+            or (first.family and first.family == second.family)
+        ):
             continue
-        if _alike((set(first[3]), set(first[4])), (set(second[3]), set(second[4])), similarity):
+        if _alike(words(first), words(second), similarity):
             repeated[late] = early
     for late in sorted(repeated):
         repeated[late] = repeated.get(repeated[late], repeated[late])
-    return {rows[late][1]: rows[early][1] for late, early in sorted(repeated.items())}
+    return {rows[late].id: rows[early].id for late, early in sorted(repeated.items())}
 
 
 def _words(item: Worded) -> tuple[Set[str], Set[str]]:
     return content_words(item.question) or {item.question}, content_words(item.answer) or {item.answer}
 
 
-def _packed(words: Set[str]) -> "array[int]":
-    return array("I", sorted(map(crc32, map(str.encode, words))))
+def _packed(words: Set[str]) -> bytes:
+    hashes = np.fromiter(map(crc32, map(str.encode, words)), np.uint32, len(words))
+    hashes.sort()
+    return hashes.tobytes()
 
 
 def _alike(first: tuple[Set, Set], second: tuple[Set, Set], similarity: float) -> bool:
@@ -84,22 +120,16 @@ def _alike(first: tuple[Set, Set], second: tuple[Set, Set], similarity: float) -
     return asks_the_same and len(answer & other_answer) >= _ANSWER_OVERLAP * shorter
 
 
-def _signatures(questions: "list[array[int]]") -> np.ndarray:
-    words = np.frombuffer(b"".join(questions), dtype=np.uint32)
-    starts = np.cumsum([0, *map(len, questions[:-1])])
-    signatures = np.empty((len(questions), _SORTS * _HASHES_PER_SORT), dtype=np.uint8)
-    for column in range(signatures.shape[1]):
-        multiplier = np.uint32(crc32(f"minhash {column}".encode()) | 1)
-        signatures[:, column] = np.minimum.reduceat(words * multiplier, starts) >> 8
-    return signatures
-
-
-def _neighbours(signatures: np.ndarray, tiebreak: np.ndarray, similarity: float) -> Iterator[list[int]]:
+def _neighbours(hashes: np.ndarray, tiebreak: np.ndarray, similarity: float) -> Iterator[tuple[int, int]]:
     """Pairs of row numbers, the lower first, that lie side by side in some sort and look alike."""
-    pairs = []
-    for key in signatures.view(">u8").T:
-        order = np.lexsort((tiebreak, key))
-        agreement = (signatures[order[1:]] == signatures[order[:-1]]).mean(axis=1)
-        adjacent = np.column_stack((order[:-1], order[1:]))
-        pairs.append(np.sort(adjacent[agreement >= similarity - _ESTIMATE_SLACK], axis=1))
-    return (pair.tolist() for pair in np.unique(np.concatenate(pairs), axis=0))
+    count, pairs = len(hashes), []
+    by_tiebreak = np.argsort(tiebreak, kind="stable")
+    for keys in hashes.view(">u8").T:
+        order = by_tiebreak[np.argsort(keys[by_tiebreak].astype(np.uint64), kind="stable")]
+        for start in range(0, count - 1, _BLOCK):
+            block = hashes[numbers := order[start : start + _BLOCK + 1]]
+            agreement = (block[1:] == block[:-1]).sum(axis=1, dtype=np.uint8) / hashes.shape[1]
+            close = agreement >= similarity - _ESTIMATE_SLACK
+            one, other = numbers[:-1][close], numbers[1:][close]
+            pairs.append(np.minimum(one, other) * count + np.maximum(one, other))
+    return (divmod(int(pair), count) for pair in np.unique(np.concatenate(pairs)))

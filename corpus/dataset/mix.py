@@ -1,7 +1,7 @@
 """The task mix: a cap on tasks that swamp the rest, and nested subsets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import median
 from typing import Protocol
 
@@ -12,25 +12,30 @@ class Candidate(Protocol):
     id: str
     task: str
     format: str
-    lot: str  # A seeded draw that follows the id alone, so a choice changes little as the set grows.
+
+    @property
+    def lot(self) -> str:
+        """A seeded draw that follows the id alone, so a choice changes little as the set grows."""
+        ...
 
 
 def task_surplus(
-    items: Iterable[Candidate],
+    items: Sequence[Candidate],
     export: ExportSettings,
     weights: Mapping[str, float],
     kept: Collection[str] = (),
 ) -> set[str]:
     """The ids beyond each task's cap. Those in `kept` fill it first, and may exceed it."""
-    queues = _queues(items)
-    if not queues:
+    if not (sizes := Counter(item.task for item in items)):
         return set()
-    usual = median(len(queue) / _weight(weights, task) for task, queue in queues.items())
+    usual = median(size / _weight(weights, task) for task, size in sizes.items())
     # The gate passes few questions of most tasks, so the median alone would hold back most of a dataset.
-    floor = max(export.task_floor, round(export.task_share * sum(map(len, queues.values()))))
+    floor = max(export.task_floor, round(export.task_share * len(items)))
     surplus = set()
-    for task, queue in queues.items():
-        cap = max(floor, round(export.task_cap * usual * _weight(weights, task)))
+    for task, size in sizes.items():
+        if size <= (cap := max(floor, round(export.task_cap * usual * _weight(weights, task)))):
+            continue
+        queue = _queues(item for item in items if item.task == task)[task]
         others = [item_id for item_id in queue if item_id not in kept]
         surplus.update(others[max(0, cap - (len(queue) - len(others))) :])
     return surplus

@@ -2,22 +2,22 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from ...prompts.loader import Prompts
 from ...schemas.digest import digest
 from ...schemas.errors import UsageError
-from ...schemas.questions import QuestionSet
-from ...schemas.release import Changes, Comparison, FrozenVideo, Release, ReleaseSummary
+from ...schemas.questions import QuestionSet, Split
+from ...schemas.release import Changes, Comparison, Release, ReleaseSummary
 from ...schemas.requests import Reply
 from ...schemas.settings import Settings
 from ...schemas.settings.load import all_values
 from ...schemas.video import VideoRecord
 from ...store import paths
 from ...store.releases import (
-    read_frozen,
     read_release,
     release_names,
     require_new_name,
@@ -26,9 +26,13 @@ from ...store.releases import (
 )
 from ...store.remembered import PATHS, is_remembered
 from ...store.workspace import Workspace
-from .selection import Dataset, open_dataset
+from ..json_lines import to_json
+from .parallel import by_page, in_parallel
+from .reading import frozen_videos
+from .selection import Dataset, Selection, open_dataset
 
 Value = TypeVar("Value")
+_Versions = dict[str, tuple[str, Split | None]]  # The hash of the content, and the split, by id.
 # Of a larger release, the replies of this many videos are read for the models' versions.
 VIDEOS_FOR_VERSIONS = 500
 _FILES = (paths.SCRIPT, paths.LABELS, paths.DIALOGUES)
@@ -39,10 +43,11 @@ _PASSING = ("cause", "message", "stage", "retries", "pass_retries", "flow_run", 
 def make_release(workspace: Workspace, settings: Settings, name: str) -> ReleaseSummary:
     """Freezes what `export` would write with these settings. The release appears whole or not at all."""
     require_new_name(workspace, name)
-    with open_dataset(workspace, settings) as dataset:
+    with open_dataset(workspace, settings, whole_records=True) as dataset:
         if not (dataset.questions or dataset.streaming):
             raise UsageError("There is no accepted question to release. `cluereel status` shows why.")
-        videos = {video.record.id: save_frozen(workspace, video) for video in _frozen(dataset)}
+        pages = by_page(partial(_freeze, workspace), _contents(dataset))
+        videos = {video_id: checksum for page in pages for video_id, checksum in page}
         used = {name for r in dataset.records.values() for name in (r.fingerprint, *r.made_with.values())}
         wanted = [paths.entry(paths.SETUPS, name) for name in sorted(used) if name]
         wanted += (f"{paths.SENSE_SCORES}/{name}" for name in workspace.names(paths.SENSE_SCORES))
@@ -73,14 +78,15 @@ def compare_releases(workspace: Workspace, old_name: str, new_name: str) -> Comp
     """Only the videos whose checksums differ are read."""
     old, new = read_release(workspace, old_name), read_release(workspace, new_name)
     videos, items, removed = Changes(), Changes(), workspace.removed()
-    for video_id in sorted(old.videos.keys() | new.videos.keys()):
-        checksums = [None if video_id in removed else each.videos.get(video_id) for each in (old, new)]
-        if checksums[0] == checksums[1]:
-            videos.unchanged += bool(checksums[0])
-            continue
-        before, after = (read_frozen(workspace, video_id, each) if each else None for each in checksums)
-        _compare(videos, _script_of(before), _script_of(after))
-        _compare(items, _items_of(before), _items_of(after))
+    differing = []
+    for video_id in sorted((old.videos.keys() | new.videos.keys()) - removed):
+        if (before := old.videos.get(video_id)) == (after := new.videos.get(video_id)):
+            videos.unchanged += 1
+        else:
+            differing.append((video_id, before, after))
+    for scripts, entries in by_page(partial(_versions, workspace), differing):
+        _compare(videos, *scripts)
+        _compare(items, *entries)
     # A removed video's items are no longer known, so this counts them as they were released.
     total = new.contents.questions + new.contents.streaming_questions - new.removed_items
     items.unchanged = total - len({*items.added, *items.changed, *items.moved})
@@ -94,23 +100,40 @@ def compare_releases(workspace: Workspace, old_name: str, new_name: str) -> Comp
     )
 
 
-def _frozen(dataset: Dataset) -> Iterator[FrozenVideo]:
-    workspace = dataset.workspace
-    questions, streaming = dataset.questions.by_video(), dataset.streaming.by_video()
+class _Contents(NamedTuple):
+    record: VideoRecord
+    split: Split
+    questions: Selection
+    streaming: Selection
+
+
+def _contents(dataset: Dataset) -> list[_Contents]:
+    questions, streaming, none = dataset.questions.by_video(), dataset.streaming.by_video(), Selection([])
+    return [
+        _Contents(record, dataset.splits[id], questions.get(id, none), streaming.get(id, none))
+        for id, record in dataset.records.items()
+    ]
+
+
+def _freeze(workspace: Workspace, videos: Sequence[_Contents]) -> list[tuple[str, str]]:
+    """Stores each as a FrozenVideo. Returns their ids and checksums."""
     passing = {name: VideoRecord.model_fields[name].default for name in _PASSING}
-    for video_id, record in dataset.records.items():
+
+    def freeze(video: _Contents) -> tuple[str, str]:
+        video_id = video.record.id
         stored = {name: workspace.read_bytes(paths.video(video_id, name)) for name in _FILES}
         files = {name: data.decode() for name, data in stored.items() if data}
-        entries = [entry.model_copy(update={"subset": None}) for entry in questions.get(video_id, ())]
-        if any(entry.episode for entry in entries):
+        questions, streaming = ([*part.quickly()] for part in (video.questions, video.streaming))
+        for entry in questions:
+            entry.subset = None
+        if any(entry.episode for entry in questions):
             episodes = QuestionSet(episodes=workspace.questions(video_id).episodes)
             files[paths.QUESTIONS] = episodes.model_dump_json()
-        yield FrozenVideo(
-            record=record.model_copy(update=passing | {"split": dataset.splits[video_id]}),
-            questions=entries,
-            streaming=[*streaming.get(video_id, ())],
-            files=files,
-        )
+        record = video.record.model_copy(update=passing | {"split": video.split})
+        frozen = {"record": record, "questions": questions, "streaming": streaming, "files": files}
+        return video_id, save_frozen(workspace, video_id, to_json(frozen))
+
+    return [*in_parallel(workspace, freeze, videos)]
 
 
 def _shaping(settings: Settings) -> dict[str, Any]:
@@ -143,21 +166,22 @@ def _summary(release: Release) -> ReleaseSummary:
     return ReleaseSummary(**{name: getattr(release, name) for name in ReleaseSummary.model_fields})
 
 
-def _script_of(video: FrozenVideo | None) -> dict[str, tuple[object, object]]:
-    return {video.record.id: (video.files.get(paths.SCRIPT), video.record.split)} if video else {}
+def _versions(
+    workspace: Workspace, videos: Sequence[tuple[str, str | None, str | None]]
+) -> tuple[list[_Versions], list[_Versions]]:
+    """Takes ids with their old and new checksums. Gives the old and new scripts, and then items."""
+    scripts, items = [{}, {}], [{}, {}]
+    for side in (0, 1):
+        checksums = [(id, checksum) for id, *both in videos if (checksum := both[side])]
+        for video in frozen_videos(workspace, checksums):
+            scripts[side][video.record.id] = digest(video.files.get(paths.SCRIPT)), video.record.split
+            for entry in (*video.questions, *video.streaming):
+                content = digest(entry.question, entry.answer, entry.reasoning, entry.options)
+                items[side][entry.id] = content, entry.split
+    return scripts, items
 
 
-def _items_of(video: FrozenVideo | None) -> dict[str, tuple[object, object]]:
-    return {
-        entry.id: (digest(entry.question, entry.answer, entry.reasoning, entry.options), entry.split)
-        for entry in ((*video.questions, *video.streaming) if video else ())
-    }
-
-
-def _compare(
-    changes: Changes, before: Mapping[str, tuple[object, object]], after: Mapping[str, tuple[object, object]]
-) -> None:
-    """Each has its content and its split, by id."""
+def _compare(changes: Changes, before: _Versions, after: _Versions) -> None:
     changes.added += [name for name in after if name not in before]
     changes.removed += [name for name in before if name not in after]
     for name in filter(before.__contains__, after):

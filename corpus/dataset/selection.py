@@ -1,58 +1,41 @@
 """Decides what the dataset is, for every format, whatever the order in which videos finished."""
 
-import gc
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from importlib.metadata import version
-from tempfile import TemporaryFile
-from typing import IO
+from pathlib import Path
 
-from ...schemas.dataset import ExportSummary
+from ...schemas.dataset import REASONS, ExportSummary
 from ...schemas.errors import UsageError
-from ...schemas.questions import Item, Split
+from ...schemas.questions import Funnel, Split
 from ...schemas.release import Release
 from ...schemas.settings import Settings
 from ...schemas.settings.load import changed, explicit, stored_settings
 from ...schemas.video import VideoRecord
-from ...store import paths
 from ...store.decisions import DecisionLog
 from ...store.exported import Exported, add_exported, read_exported
 from ...store.releases import ReleasedWorkspace, read_release
 from ...store.remembered import inherited
-from ...store.results import all_lost_files, describe_loss
-from ...store.workspace import DamagedFile, Workspace
+from ...store.results import expected_files
+from ...store.scratch import scratch_folder
+from ...store.setups import Setups
+from ...store.workspace import Workspace
 from .balance import tell_surplus
 from .choice import chosen_videos, item_choice
 from .duplicates import find_duplicates
 from .letters import settle_letters
 from .mix import balanced_order, task_surplus
-from .reviews import reviewed_items
-from .rows import Row, Selection, spooled
+from .parallel import by_page
+from .reading import Page, Video, lost_results, read_current, read_released
+from .rows import Row, Selection, Spool, SpoolReader
 from .splits import Sides
+from .structs import compact, without_collection
 
-__all__ = ["REASONS", "SPLITS", "Dataset", "Selection", "open_dataset"]
+__all__ = ["SPLITS", "Dataset", "Selection", "open_dataset"]
 
 SPLITS: tuple[Split, ...] = ("train", "test")
-REASONS = {
-    "rejected_in_review": "a reviewer rejected them",
-    "revision_not_passed": "a reviewer edited or wrote them, and the gate has not passed that version",
-    "follows_rejected": "they refer back to a question that review removed",
-    "near_test": "their video shares footage or a group with a test video",
-    "test_gate": "their video has moved to the test split, and `cluereel resume` has yet to judge them",
-    "unreviewed": "in the test split, and no person has accepted them",
-    "duplicate": "nearly the same as another question",
-    "task_mix": "their task far outnumbers the others",
-    "option_length": "the right option was too often the longest or the shortest",
-    "word_overlap": "the right option too often shared most words with the question",
-    "typical_option": "the right option too often, or too seldom, shared most words with the others",
-    "no_video": "their original video is missing, has changed or cannot be cut",
-    "no_sound": "their video has no sound track, which this format needs",
-    "past_sound": "the trainer would drop sound that they rest on",
-    "between_frames": "none of the trainer's frames would show something that they rest on",
-    "past_context": "too long for the trainer's context",
-}
-BALANCING_REASONS = {"duplicate", "task_mix", "option_length", "word_overlap", "typical_option"}
 # What a command may set on a release, beside `export.*`: it changes how files are written, and no item.
 _FREE_IN_A_RELEASE = ("export.", "run.", "eval.", "media.")
 
@@ -60,17 +43,19 @@ _FREE_IN_A_RELEASE = ("export.", "run.", "eval.", "media.")
 class Dataset:
     """The accepted items of finished videos, as reviewed, or those of a release.
 
-    Each file is read once, so a run may go on.
+    Each video's items are read once, so a run may go on. Unless `whole_records` is set, `records` lack the
+    filters' verdicts and the details of the funnels.
     """
 
-    def __init__(self, workspace: Workspace, settings: Settings, spool: IO[bytes]) -> None:
+    def __init__(self, workspace: Workspace, settings: Settings, folder: Path, whole_records: bool) -> None:
         self.workspace = workspace
         self.settings = settings
         self.held_back: Counter[str] = Counter()
         self.notes: list[str] = []
         self.release: Release | None = None
         self.version = version("cluereel")  # The one that chose its items.
-        self._spool = spool
+        self._spool = Spool(folder, settings.export.seed)
+        self._kept = compact if whole_records else _slim
         self._news, self._released_before = Exported(), set()
         self.records: dict[str, VideoRecord]
         self.splits: dict[str, Split]
@@ -78,12 +63,12 @@ class Dataset:
             questions, streaming = self._released(workspace)
         else:
             questions, streaming = self._current()
-        self.questions, self.streaming = Selection(questions, spool), Selection(streaming, spool)
+        self.questions, self.streaming = Selection(questions), Selection(streaming)
         self.subsets = self._mark_subsets()
 
     def _current(self) -> tuple[list[Row], list[Row]]:
         workspace, settings = self.workspace, self.settings
-        known = {record.id: record for record in workspace.records()}
+        known = {record.id: self._kept(record) for record in workspace.records()}
         self.records = {video_id: record for video_id, record in known.items() if record.state == "done"}
         sides = Sides(workspace, known, settings)
         self.splits, self._awaiting_gate = sides.of, sides.awaiting_gate()
@@ -99,16 +84,12 @@ class Dataset:
             )
 
         self._keep_videos(chosen_videos(self.records, settings.export))
-        if lost := all_lost_files(workspace, list(self.records.values())):
-            raise _lost(lost)
-        decisions, exported = DecisionLog(workspace), read_exported(workspace)
-        questions, streaming = self._chosen(
-            self._read(decisions, paths.QUESTIONS), self._read(decisions, paths.STREAMING)
-        )
+        questions, streaming = self._chosen(*self._read())
+        exported = read_exported(workspace)
         # Streaming items come in chains and groups, and are worded from templates: none is dropped.
         if not settings.export.keep_all:
             questions = self._balanced(questions, exported)
-            self._news.balanced = {row.id for row in questions if row.options} - exported.balanced
+            self._news.balanced = {row.id for row in questions if row.order} - exported.balanced
         for rows in (questions, streaming):
             for split in SPLITS:
                 self._news.orders |= settle_letters([r for r in rows if r.split == split], exported.orders)
@@ -124,11 +105,15 @@ class Dataset:
                 f"`cluereel remove` has taken {len(gone)} videos out of {release.name} since it was made, "
                 f"such as {gone[0]}."
             )
-        self.records, questions, streaming = {}, [], []
-        for video in workspace.videos():
-            self.records[video.record.id] = video.record
-            questions += (self._spooled(entry, entry.split) for entry in video.questions)
-            streaming += (self._spooled(entry, entry.split) for entry in video.streaming)
+        self.records, found = {}, Page()
+        for page, videos in by_page(
+            partial(read_released, workspace.live, self._spool), workspace.checksums()
+        ):
+            found.extend(page)
+            for record, files in videos:
+                self.records[record.id] = self._kept(record)
+                workspace.add(record, files)
+        workspace.follow_sources()
         self.splits = {video_id: record.split or "train" for video_id, record in self.records.items()}
         self._keep_videos(chosen_videos(self.records, self.settings.export))
         if blocked := sorted(workspace.blocked & self.records.keys()):
@@ -136,7 +121,7 @@ class Dataset:
                 f"{release.name} still holds {len(blocked):,} videos that the blocklist now rejects, such as "
                 f"{blocked[0]}. Make a new release, or take them out with `cluereel remove`."
             )
-        return self._chosen(questions, streaming)
+        return self._chosen(found.questions, found.streaming)
 
     def note_exported(self, *, released: bool = False) -> None:
         """Call it before the items are given out. From then on they keep their letters."""
@@ -187,7 +172,8 @@ class Dataset:
         self.questions.rows = self._hold_back(self.questions.rows, ids, reason)
 
     def _hold_back(self, rows: list[Row], ids: Iterable[str], reason: str) -> list[Row]:
-        unwanted = set(ids)
+        if not (unwanted := set(ids)):
+            return rows
         kept = [row for row in rows if row.id not in unwanted]
         self.held_back += Counter({reason: len(rows) - len(kept)})
         return kept
@@ -205,40 +191,39 @@ class Dataset:
             raise UsageError("No question is left by that choice of tasks, formats, videos and review state.")
         return chosen[0], chosen[1]
 
-    def _read(self, decisions: DecisionLog, name: str) -> list[Row]:
-        streaming, needed = name == paths.STREAMING, self.settings.review.min_accepts
-        read, rows = self.workspace.streaming if streaming else self.workspace.questions, []
-        for video_id, split in self.splits.items():
-            try:
-                stored = read(video_id).items
-            except DamagedFile:
-                raise _lost({video_id: [name]}) from None
-            items, held_back = reviewed_items(stored, decisions.of(video_id), needed, streaming=streaming)
-            self.held_back.update(held_back)
-            rows += [self._spooled(item, split) for item in {item.id: item for item in items}.values()]
+    def _read(self) -> tuple[list[Row], list[Row]]:
+        decisions, setups, found = DecisionLog(self.workspace), Setups(self.workspace), Page()
+        videos = [
+            Video(id, self.splits[id], decisions.of(id), expected_files(record, setups))
+            for id, record in self.records.items()
+        ]
+        for page in by_page(partial(read_current, self.workspace, self.settings, self._spool), videos):
+            found.extend(page)
+        if found.lost:
+            raise lost_results(found.lost)
+        self.held_back += found.held_back
+        return self._judged(found.questions), self._judged(found.streaming)
+
+    def _judged(self, rows: list[Row]) -> list[Row]:
         rows = self._hold_back(rows, (r.id for r in rows if r.video_id in self._awaiting_gate), "test_gate")
         if self.settings.split.require_review:
             unreviewed = (row.id for row in rows if row.split == "test" and not row.human_reviewed)
             rows = self._hold_back(rows, unreviewed, "unreviewed")
         return rows
 
-    def _spooled(self, item: Item, split: Split) -> Row:
-        return spooled(item, split, self.settings.export.seed, self._spool)
-
     def _balanced(self, rows: list[Row], exported: Exported) -> list[Row]:
         """Reviewed and released items give way to no other, and exported ones not for a tell."""
         settings, reviewed = self.settings, {row.id for row in rows if row.human_reviewed}
         dear, tested = reviewed | exported.released, {row.id for row in rows if row.split == "test"}
-        copies = find_duplicates(
-            rows, settings.checks.duplicate_similarity, keep_first=tested, keep_next=dear
-        )
+        with SpoolReader() as spool:
+            copies = find_duplicates(rows, spool.wording, settings.checks.duplicate_similarity, tested, dear)
         rows = self._hold_back(rows, copies, "duplicate")
         for split in SPLITS:
             surplus = task_surplus(
-                (r for r in rows if r.split == split), settings.export, settings.qa.weights, kept=dear
+                [r for r in rows if r.split == split], settings.export, settings.qa.weights, kept=dear
             )
             rows = self._hold_back(rows, surplus, "task_mix")
-            choices = [row for row in rows if row.split == split and row.options]
+            choices = [row for row in rows if row.split == split and row.order]
             kept = {row.id for row in choices if row.id in exported.balanced or row.id in exported.released}
             dropped = tell_surplus(choices, kept, reviewed)
             for tell in sorted(set(dropped.values())):
@@ -247,8 +232,9 @@ class Dataset:
         return rows
 
     def _mark_subsets(self) -> list[int]:
+        if not (wanted := sorted(set(self.settings.export.subsets))):
+            return []
         train = {row.id: row for row in self.questions.rows if row.split == "train"}
-        wanted = sorted(set(self.settings.export.subsets))
         sizes = [size for size in wanted if size <= len(train)]
         if sizes != wanted:
             self.notes.append(f"No subset of {wanted[len(sizes)]} or more: training has {len(train)} items.")
@@ -260,10 +246,12 @@ class Dataset:
 
 
 @contextmanager
-def open_dataset(workspace: Workspace, settings: Settings, release: str | None = None) -> Iterator[Dataset]:
+def open_dataset(
+    workspace: Workspace, settings: Settings, release: str | None = None, *, whole_records: bool = False
+) -> Iterator[Dataset]:
     """`settings` are those that were given. The workspace's, or the release's, are filled in."""
     with ExitStack() as exits:
-        spool = exits.enter_context(TemporaryFile(prefix="cluereel-"))
+        folder = exits.enter_context(scratch_folder())
         if release is None:
             settings = inherited(workspace, settings)
         else:
@@ -271,21 +259,19 @@ def open_dataset(workspace: Workspace, settings: Settings, release: str | None =
             own = {k: v for k, v in explicit(settings).items() if k.startswith(_FREE_IN_A_RELEASE)}
             frozen = stored_settings(workspace.release.settings)
             settings = changed(frozen, own | {"prompts.dir": workspace.prompts_folder})
-        # Reading makes millions of objects and no cycles, so looking for them only adds a tenth to the time.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            dataset = Dataset(workspace, settings, spool)
-        finally:
-            if collecting:
-                gc.enable()
+        with without_collection():
+            dataset = Dataset(workspace, settings, folder, whole_records)
         yield dataset
 
 
-def _lost(files: dict[str, list[str]]) -> DamagedFile:
-    video_id, names = next(iter(files.items()))
-    others = f", as have {len(files) - 1:,} more" * (len(files) > 1)
-    return DamagedFile(
-        f"The finished video {video_id} has lost a result{others}. {describe_loss(names)} "
-        f"`cluereel resume{f' {video_id}' * (not others)}` makes it again from the stored replies."
+def _slim(record: VideoRecord) -> VideoRecord:
+    record.verdicts = []
+    record.funnel, record.streaming_funnel = (
+        _totals(funnel.drafts, funnel.accepted) for funnel in (record.funnel, record.streaming_funnel)
     )
+    return compact(record)
+
+
+@cache
+def _totals(drafts: int, accepted: int) -> Funnel:
+    return Funnel(drafts=drafts, accepted=accepted)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import yaml
 
+from ...schemas.dataset import REASONS
 from ...store.setups import read_setup
-from ..dataset.selection import REASONS, Dataset
+from ..dataset.selection import Dataset
 from ..plots import write_plots
 from ..rendering import render
 from ..scoring.senses import sense_rows

@@ -103,9 +103,8 @@ def note_restricted_copies(dataset: Dataset, folder: Path) -> None:
     """For the formats that are for a trainer on the user's own machine."""
     if dataset.settings.export.restricted_videos or dataset.settings.export.videos == "none":
         return
-    if (sources := restricted(dataset)) and any(
-        path.suffix in (".mp4", ".tar") for path in folder.rglob("*")
-    ):
+    has_copies = any(path.suffix in (".mp4", ".tar") for path in folder.rglob("*"))
+    if has_copies and (sources := restricted(dataset)):
         dataset.notes.append(
             f"Do not publish this folder: the licence of {len(sources):,} videos is not known to allow it, "
             f"such as {_example(sources[0])}."

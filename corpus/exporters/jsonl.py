@@ -4,8 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ...schemas.dataset import Entry
-from ..dataset.selection import Dataset
+from ...schemas.script import Script
+from ...store import paths
+from ..dataset.parallel import read_files
+from ..dataset.reading import lost_results
+from ..dataset.selection import Dataset, Selection
+from ..dataset.structs import parsed
 from .credits import provenance
 from .files import write_jsonl
 
@@ -15,11 +22,18 @@ QA_FIELDS = (
     *("split", "subset", "family", "cue_id", "passed_old_gate", "language"),
 )
 EPISODE_FIELDS = ("episode", "episode_start_s", "episode_end_s")
+# Only these are parsed, as an export changes no others.
+_PLACED = ("options", "episode")
+_QaRow = msgspec.defstruct(
+    "QaRow",
+    [(name, Any if name in _PLACED else msgspec.Raw, None) for name in (*QA_FIELDS, *EPISODE_FIELDS)],
+    gc=False,
+)
 
 
 def write(dataset: Dataset, folder: Path) -> None:
     write_jsonl(folder / "scripts.jsonl", _scripts(dataset))
-    write_jsonl(folder / "qa.jsonl", map(qa_row, dataset.questions))
+    write_jsonl(folder / "qa.jsonl", _qa_rows(dataset.questions))
     write_jsonl(folder / "streaming.jsonl", map(_streaming_row, dataset.streaming))
 
 
@@ -39,6 +53,16 @@ def episode_fields(entry: Entry) -> dict[str, Any]:
     return dict(zip(EPISODE_FIELDS, values, strict=True))
 
 
+def _qa_rows(questions: Selection) -> Iterator[Any]:
+    """As `qa_row` gives them, several times faster."""
+    for row, found in zip(questions.rows, questions.read(msgspec.json.Decoder(_QaRow).decode), strict=True):
+        found.passed_old_gate = row.passed_old_gate
+        if episode := found.episode:
+            found.episode = episode["number"]
+            found.episode_start_s, found.episode_end_s = episode["start_s"], episode["end_s"]
+        yield found
+
+
 def _streaming_row(entry: Entry) -> dict[str, Any]:
     wait = {} if entry.response_s is None else {"response_s": entry.response_s}
     return {
@@ -51,6 +75,10 @@ def _streaming_row(entry: Entry) -> dict[str, Any]:
 
 
 def _scripts(dataset: Dataset) -> Iterator[dict[str, Any]]:
-    for video_id, record in dataset.records.items():
-        if script := dataset.workspace.script(video_id):
-            yield {**dict(script), **provenance(record.source), "split": dataset.splits[video_id]}
+    files = read_files(dataset.workspace, (paths.video(id, paths.SCRIPT) for id in dataset.records))
+    for (video_id, record), data in zip(dataset.records.items(), files, strict=True):
+        if script := data and parsed(Script, data):
+            fields = msgspec.structs.asdict(script)
+            yield {**fields, **provenance(record.source), "split": dataset.splits[video_id]}
+        elif data:
+            raise lost_results({video_id: [paths.SCRIPT]})

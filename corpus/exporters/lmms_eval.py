@@ -17,7 +17,7 @@ from .videos import Clip, place_clips
 
 
 def write(dataset: Dataset, folder: Path) -> None:
-    splits = dataset.questions.where(lambda row: row.options).by_split()
+    splits = dataset.questions.where(lambda row: row.order).by_split()
     if not splits:
         raise UsageError("lmms-eval needs multiple-choice questions, and the dataset has none.")
     if "test" not in splits:

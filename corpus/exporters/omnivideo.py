@@ -52,7 +52,7 @@ def write(dataset: Dataset, folder: Path) -> None:
             path = folder / _QA_FOLDERS[split] / f"{kind[0]}{'_mcq' * (kind[1] == 'mcq')}.jsonl"
             write_jsonl(path, (videos[Clip.of(entry)] | _qa_row(on_clip(entry)) for entry in entries))
     _write_test(
-        dataset, dataset.questions.where(lambda row: row.split == "test" and row.options), videos, folder
+        dataset, dataset.questions.where(lambda row: row.split == "test" and row.order), videos, folder
     )
 
 

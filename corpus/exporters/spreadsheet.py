@@ -20,7 +20,7 @@ def write(dataset: Dataset, folder: Path) -> None:
 
 
 def _write_table(path: Path, entries: Selection, extra: tuple[str, ...]) -> None:
-    letters = LETTERS[: max([4, *(len(row.options or []) for row in entries.rows)])]
+    letters = LETTERS[: max([4, *(len(row.order) for row in entries.rows)])]
     trailing = (*_TRAILING, *extra)
     # Excel takes a file for UTF-8 only if it has the byte order mark. Quotes on every cell keep one that
     # splits at semicolons from starting a new cell inside ours.

@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from statistics import fmean
 
 from ...schemas.errors import UsageError
 from ...schemas.evaluation import AuditReport, Question, QuestionFile, Shortcuts
 from ...schemas.judging import LETTERS
 from ..dataset.balance import TELLS, tell_credits
+from ..dataset.parallel import by_page
+from ..dataset.structs import without_collection
 from .intervals import wilson
 
 STRATEGIES = {
@@ -20,6 +23,7 @@ STRATEGIES = {
 }
 # Several strategies are tried and the best letter is picked in hindsight, so 95% would cry wolf.
 _Z_FLAG = 2.58
+_QUESTIONS_A_PAGE = 5000
 
 
 def multiple_choice(found: QuestionFile) -> list[Question]:
@@ -30,35 +34,37 @@ def multiple_choice(found: QuestionFile) -> list[Question]:
     )
 
 
+@without_collection()
 def audit(found: QuestionFile, blind: Mapping[str, bool] | None = None) -> AuditReport:
     """`blind` says, by id, whether a model without the video was right. It may cover only a sample."""
-    scored = [(question, _credits(question, blind or {})) for question in found.questions if question.options]
+    choices = [question for question in found.questions if question.options]
+    texts = [(question.question, question.options, question.answer_index or 0) for question in choices]
+    scored = [*zip(choices, chain.from_iterable(by_page(_credits, texts, _QUESTIONS_A_PAGE)), strict=True)]
     tasks = defaultdict(list)
-    for question, credits in scored:
-        tasks[question.task].append((question, credits))
+    for each in scored:
+        tasks[each[0].task].append(each)
     return AuditReport(
-        **dict(_shortcuts(scored)),
+        **dict(_shortcuts(scored, blind or {})),
         file=found.name,
-        by_task={task: _shortcuts(group) for task, group in sorted(tasks.items()) if task},
+        by_task={task: _shortcuts(group, blind or {}) for task, group in sorted(tasks.items()) if task},
         open_questions=len(found.questions) - len(scored),
         unreadable_rows=found.unreadable_rows,
         notes=found.notes,
     )
 
 
-def _credits(question: Question, blind: Mapping[str, bool]) -> dict[str, float]:
-    scores = tell_credits(question.question, question.options, question.answer_index or 0)
-    credits = dict(zip(TELLS, scores, strict=True))
-    return credits | {"blind": float(blind[question.id])} if question.id in blind else credits
+def _credits(texts: Sequence[tuple[str, list[str], int]]) -> list[tuple[float, ...]]:
+    return [tell_credits(*each) for each in texts]
 
 
-def _shortcuts(scored: Sequence[tuple[Question, dict[str, float]]]) -> Shortcuts:
+def _shortcuts(scored: Sequence[tuple[Question, tuple[float, ...]]], blind: Mapping[str, bool]) -> Shortcuts:
     chance = fmean([1 / len(question.options) for question, _ in scored] or [0])
     positions = Counter(LETTERS[question.answer_index or 0] for question, _ in scored)
-    earned = {name: [credits[name] for _, credits in scored if name in credits] for name in STRATEGIES}
-    hits = {name: (sum(each), len(each)) for name, each in earned.items()}
+    hits = {name: (sum(credits[n] for _, credits in scored), len(scored)) for n, name in enumerate(TELLS)}
     hits["best_position"] = max(positions.values(), default=0), len(scored)
-    hits = {name: (total, count) for name, (total, count) in hits.items() if count}
+    answered = [blind[question.id] for question, _ in scored if question.id in blind] if blind else []
+    hits["blind"] = sum(answered), len(answered)
+    hits = {name: hits[name] for name in STRATEGIES if hits[name][1]}
     return Shortcuts(
         questions=len(scored),
         chance=chance,

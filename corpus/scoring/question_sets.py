@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from ...schemas.evaluation import Question, QuestionFile
 from ...schemas.judging import LETTERS
 from ...schemas.times import parse_time
 from ...text.tables import first_spelling
+from ..dataset.structs import without_collection
 from .layouts import Row, id_text
+from .own_export import read_own_export
 from .question_keys import Key, KeyColumn, read_key
 from .question_options import Options, cell_text, read_options, refuse_unread_options, split_question
 from .question_rows import question_rows
@@ -26,6 +29,7 @@ _IN_A_FOLDER = (
 )  # The last two are a Hugging Face dataset's.
 
 
+@without_collection()
 def read_question_set(location: str | Path) -> QuestionFile:
     """A file, or the files of a folder. A row that cannot be read is named, and the rest are kept."""
     path = Path(location).expanduser()
@@ -43,7 +47,7 @@ def read_question_set(location: str | Path) -> QuestionFile:
     if not found.questions:
         raise UsageError(f"{path} holds no question that can be read. {' '.join(faults[:1])}".strip())
     _make_ids_unique(found.questions)
-    task_of = first_spelling()
+    task_of = cache(first_spelling())
     for question in found.questions:
         question.task = task_of(question.task)
     found.unreadable_rows = len(faults)
@@ -60,6 +64,8 @@ def _may_hold_questions(path: Path) -> bool:
 
 
 def _read_file(path: Path, earlier: int) -> tuple[list[Question], list[str]]:
+    if path.suffix == ".jsonl" and (own := read_own_export(path)):
+        return own, []
     questions: list[Question] = []
     faults: list[tuple[int, str]] = []
     keys, unsettled = KeyColumn(), []
@@ -95,6 +101,8 @@ def _take_answer(question: Question) -> bool:
 
 
 def _make_ids_unique(questions: list[Question]) -> None:
+    if len({question.id for question in questions}) == len(questions):
+        return
     seen: Counter[str] = Counter()
     for question in questions:
         seen[question.id] += 1

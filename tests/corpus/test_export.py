@@ -101,7 +101,7 @@ def test_a_failed_export_leaves_the_earlier_one_and_nothing_else(workspace, tmp_
     def disk_full(entry):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(jsonl, "qa_row", disk_full)
+    monkeypatch.setattr(jsonl, "_qa_rows", disk_full)
     with pytest.raises(OSError, match="No space"):
         export(workspace, Settings(), "jsonl", tmp_path / "out")
     assert len(rows(tmp_path / "out/qa.jsonl")) == 10

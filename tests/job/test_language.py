@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from cluereel.corpus.dataset.duplicates import find_duplicates
 from cluereel.corpus.scoring.predictions import mark
 from cluereel.prompts.loader import Prompts
 from cluereel.prompts.phrases import load_phrases
@@ -29,6 +28,7 @@ from cluereel.tasks.setup.start import require_usable
 from cluereel.tasks.stream.privacy import private_detail
 from cluereel.tasks.stream.recipes import make
 from tests.clips import make_clip
+from tests.corpus.rows import duplicates
 from tests.corpus.workspaces import add_video, make_item
 from tests.factories import make_script, open_job
 from tests.shared import SAMPLE
@@ -177,7 +177,7 @@ def test_duplicates_and_private_details_are_found_without_spaces():
     items = [
         make_item("v", n, format="open", question=text, answer="蓝色的罐子") for n, text in enumerate(asked)
     ]
-    assert [{*pair} for pair in find_duplicates(items, 0.8).items()] == [{items[0].id, items[1].id}]
+    assert [{*pair} for pair in duplicates(items).items()] == [{items[0].id, items[1].id}]
     for text in (
         "电话是13812345678吗",
         "请拨１３８ １２３４ ５６７８",

@@ -5,8 +5,8 @@ import pytest
 
 from benchmarks.balance import made_up_items
 from cluereel.corpus.dataset.balance import answer_positions, extreme_credit, tell_credits, tell_surplus
-from cluereel.corpus.dataset.duplicates import find_duplicates
 from cluereel.schemas.verdict import Verdict
+from tests.corpus.rows import as_rows, duplicates
 
 
 def share(items, extreme):
@@ -14,7 +14,7 @@ def share(items, extreme):
 
 
 def balanced(items):
-    dropped = tell_surplus(items)
+    dropped = tell_surplus(as_rows(items))
     return [item for item in items if item.id not in dropped]
 
 
@@ -40,27 +40,30 @@ def test_the_task_with_the_bias_bears_the_loss():
 
 
 def test_a_handful_is_left_alone_and_a_set_is_never_emptied():
-    assert not tell_surplus(made_up_items(4, 1))
+    assert not tell_surplus(as_rows(made_up_items(4, 1)))
     assert len(balanced(made_up_items(50, 1))) == 4
     assert len(balanced(made_up_items(1000, 0))) >= 850
 
 
 def test_positions_are_even_in_each_task_whatever_the_order():
     items = [item for task in "abc" for item in made_up_items(101, 0.5, task=task)]
-    positions = answer_positions(items)
+    positions = answer_positions(as_rows(items))
     for tasks in ("a", "b", "c", "abc"):
         counts = Counter(positions[item.id] for item in items if item.task in tasks)
         assert len(counts) == 4 and max(counts.values()) - min(counts.values()) <= 1
     shuffled = random.Random(0).sample(items, len(items))
-    assert (answer_positions(shuffled), tell_surplus(shuffled)) == (positions, tell_surplus(items))
+    assert (answer_positions(as_rows(shuffled)), tell_surplus(as_rows(shuffled))) == (
+        positions,
+        tell_surplus(as_rows(items)),
+    )
 
 
 def test_reworded_copies_are_found_whatever_the_order():
     items = made_up_items(500, 0.25)
     copies = [i.model_copy(update={"id": f"z{i.id}", "question": f"Tell: {i.question}"}) for i in items[:100]]
-    found = find_duplicates(items + copies, 0.8)
-    assert found == {copy.id: copy.id[1:] for copy in copies} == find_duplicates(copies + items[::-1], 0.8)
-    assert find_duplicates(items + copies, 0.8, keep_first={copies[0].id})[items[0].id] == copies[0].id
+    found = duplicates(items + copies)
+    assert found == {copy.id: copy.id[1:] for copy in copies} == duplicates(copies + items[::-1])
+    assert duplicates(items + copies, keep_first={copies[0].id})[items[0].id] == copies[0].id
 
 
 def test_one_wording_is_no_duplicate_with_another_answer_or_moment():
@@ -68,7 +71,7 @@ def test_one_wording_is_no_duplicate_with_another_answer_or_moment():
     same = [first.model_copy(update={"id": f"z{n}"}) for n in range(30)]
     other_answer = second.model_copy(update={"question": first.question})
     later = first.model_copy(update={"id": "later", "query_s": 9.0})
-    assert find_duplicates([first, other_answer, later, *same], 0.8) == {copy.id: first.id for copy in same}
+    assert duplicates([first, other_answer, later, *same]) == {copy.id: first.id for copy in same}
 
 
 def with_tells(count, typical, echo, both=True):
@@ -105,10 +108,10 @@ def test_wording_ends_near_chance_and_one_item_mends_two_tells(typical, echo):
 
 def test_a_second_balancing_drops_the_same_and_never_what_was_exported():
     items = with_tells(1500, 0.45, 0.4, both=False)
-    dropped = tell_surplus(items[:1000])
+    dropped = tell_surplus(as_rows(items[:1000]))
     exported = {item.id for item in items[:1000]} - dropped.keys()
-    assert dropped and tell_surplus(items[:1000], exported) == dropped
-    later = tell_surplus(items, exported)
+    assert dropped and tell_surplus(as_rows(items[:1000]), exported) == dropped
+    later = tell_surplus(as_rows(items), exported)
     assert exported.isdisjoint(later)
     assert max(scores([item for item in items if item.id not in later])) <= 0.28
 
@@ -116,7 +119,7 @@ def test_a_second_balancing_drops_the_same_and_never_what_was_exported():
 def test_items_of_the_old_gate_face_no_new_tell_and_reviewed_ones_go_last():
     items = with_tells(400, 0.6, 0.6)
     reviewed = {item.id for item in items[:60]}
-    assert (dropped := tell_surplus(items, dear=reviewed)) and reviewed.isdisjoint(dropped)
+    assert (dropped := tell_surplus(as_rows(items), dear=reviewed)) and reviewed.isdisjoint(dropped)
     for item in items:
         item.checks = [Verdict(check="blind", outcome="pass", proof={"looks": 2})]
-    assert not tell_surplus(items)
+    assert not tell_surplus(as_rows(items))

@@ -1,0 +1,55 @@
+"""Shares the work on many videos among processes, and their requests to S3 among threads."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+from ...store.workspace import Workspace
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+VIDEOS_A_PAGE = 64
+# A process takes about as long to start as this many pages take to read.
+PAGES_A_PROCESS = 8
+MOST_PROCESSES = 4  # Each holds its own copy of the libraries.
+_S3_REQUESTS = 16
+
+
+def by_page(
+    work: Callable[[Sequence[Part]], Result], parts: Sequence[Part], size: int = 0
+) -> Iterator[Result]:
+    """`work` of each page, in order. It must pickle. Without `size`, the parts are videos."""
+    size = size or VIDEOS_A_PAGE
+    pages = [parts[start : start + size] for start in range(0, len(parts), size)]
+    if (most := min(len(pages) // PAGES_A_PROCESS, MOST_PROCESSES)) < 2:
+        yield from map(work, pages)
+        return
+    # Unlike the standard library's pool, it neither forks our threads nor runs the caller's script again.
+    import loky
+
+    seldom_collect = partial(gc.set_threshold, 100_000)  # A page makes many objects, and few cycles.
+    pool = loky.ProcessPoolExecutor(min(most, loky.cpu_count()), initializer=seldom_collect)
+    try:
+        yield from pool.map(work, pages)
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def in_parallel(
+    workspace: Workspace, call: Callable[[Part], Result], parts: Iterable[Part]
+) -> Iterator[Result]:
+    """As `map`, for calls that wait for the workspace. Only S3 gains by threads."""
+    if workspace.is_local:
+        yield from map(call, parts)
+        return
+    left = iter(parts)
+    with ThreadPoolExecutor(_S3_REQUESTS) as pool:
+        while page := [*islice(left, VIDEOS_A_PAGE)]:
+            yield from pool.map(call, page)
+
+
+def read_files(workspace: Workspace, files: Iterable[str]) -> Iterator[bytes | None]:
+    return in_parallel(workspace, workspace.read_bytes, files)
