@@ -61,10 +61,16 @@ def run(
         if any(source.split == "test" for source in seen):
             yield from to_test_gate(opened, given)
 
+    def load_ahead() -> None:
+        from ..flows.head_start import load_for
+
+        load_for(opened, resolved, seen[-1].id)
+
     return _if_all_settled(opened, videos(), on_progress) or run_flow(
         "run:run_videos",
         on_progress,
         chain(seen, found),
+        load_ahead,
         sources=_as_parameter(sources, opened),
         workspace=opened.location,
         settings=explicit(given),

@@ -1,9 +1,9 @@
 """Grows a workspace of one finished video into a large one, without a model."""
 
-import os
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from functools import partial
+from multiprocessing import get_context
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def grow(location, videos, per_video=20):
     workspace = Workspace.open(location)
     first = next(workspace.records())
     add = partial(_add_videos, str(location), first, workspace.script(first.id), per_video)
-    with ProcessPoolExecutor(os.cpu_count()) as pool:
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         pages = pool.map(add, (range(n, min(n + 100, videos)) for n in range(1, videos, 100)))
         ids = [video_id for page in pages for video_id in page]
     with closing(Counters(workspace)) as counters, counters.transaction():

@@ -1,22 +1,22 @@
-"""How soon the overview and the next item appear in Chromium, on 100,000 questions over 5,000 videos."""
+"""How soon the overview, a search and the next item appear in Chromium, on a large workspace.
+
+python -m benchmarks.review WORKSPACE
+
+`python -m benchmarks.speed --workspace WORKSPACE` makes one. This adds decisions to it.
+"""
 
 import argparse
 import json
+import random
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import psutil
 
-from cluereel.schemas.decisions import content_hash
-from cluereel.store.decisions import DecisionLog
-from cluereel.store.workspace import Workspace
-from tests.corpus.workspaces import fill_workspace
 from tests.review.rig import chromium
-from tests.shared import SAMPLE
 
 # Each is timed inside the page, up to the frame after the one that draws the result.
 DRAWN = """
@@ -34,18 +34,17 @@ ACCEPT = """async () => {
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true }));
   return [(await drawn(() => shown()[1] !== question)) - start, shown()[0] !== video];
 }"""
-
-
-def build(folder, videos, decided):
-    """Every video plays the sample, and the reviewer has already accepted `decided` items."""
-    workspace = fill_workspace(folder, videos)
-    log = DecisionLog(workspace)
-    for number, record in enumerate(workspace.records()):
-        record.source.location = str(SAMPLE)
-        workspace.save_record(record)
-        for item in workspace.questions(record.id).items if number * 20 < decided else []:
-            about = {"video_id": record.id, "item_id": item.id, "content": content_hash(item)}
-            log.append(action="accept", reviewer="first", gate=item.state, **about)
+SEARCH = """async (words) => {
+  const [field, start] = [document.querySelector("input[type=search]"), performance.now()];
+  field.value = words;
+  field.dispatchEvent(new Event("input"));
+  return (await drawn(() => document.querySelector("td a")?.textContent === words)) - start;
+}"""
+RENEW = """async () => {
+  const start = performance.now();
+  await fetch("/api/videos?wait=true");
+  return performance.now() - start;
+}"""
 
 
 def cpu_ms(process):
@@ -72,6 +71,16 @@ def measure(url, app, loads, items):
                 overviews.append((page.evaluate("overviewAt"), cpu_ms(app) - before))
         page = browser.new_page()
         page.add_init_script(DRAWN)
+        page.goto(f"{url}/#/videos")
+        videos = int(page.locator("h1", has_text="Videos:").text_content().split()[1].replace(",", ""))
+        searches, renewals = [], []
+        for number in random.Random(0).sample(range(videos // 5, videos * 9 // 10), loads):
+            before = cpu_ms(app)
+            searches.append((page.evaluate(SEARCH, f"Video {number}"), cpu_ms(app) - before))
+            page.wait_for_timeout(1000)
+        for _ in range(loads):
+            before = cpu_ms(app)
+            renewals.append((page.evaluate(RENEW), cpu_ms(app) - before))
         page.goto(f"{url}/#/queue")
         page.get_by_label("Your name").fill("first")
         page.keyboard.press("Enter")
@@ -85,32 +94,27 @@ def measure(url, app, loads, items):
     print("| Until it is drawn | Times | Median ms | 95th percentile | Slowest | The app's CPU ms |")
     print("|---" * 6 + "|")
     row("Overview, from opening its address", overviews)
+    row("Search, from the last key", searches)
+    row("A new reading of the workspace", renewals[1:])
     row("Next item, from pressing A", [sample for sample, _ in steps])
     row("Of those, the first of another video", [sample for sample, moved in steps if moved])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--videos", type=int, default=5000)
-    parser.add_argument("--decided", type=int, default=5000)
-    parser.add_argument("--workspace", type=Path, help="Made if it does not exist, and kept.")
-    options = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        folder = options.workspace or Path(scratch, "workspace")
-        if not folder.exists():
-            build(folder, options.videos, options.decided)
-        words = ["review", "-w", Workspace(folder).location, "--port", "0", "--json"]
-        started = time.monotonic()
-        with subprocess.Popen(
-            [Path(sys.executable).with_name("cluereel"), *words], stdout=subprocess.PIPE
-        ) as app:
-            try:
-                url, process = json.loads(app.stdout.readline())["url"], psutil.Process(app.pid)
-                start = f"{time.monotonic() - started:.1f} s ({cpu_ms(process) / 1000:.1f} CPU s)"
-                measure(url, process, loads=20, items=200)
-                print(f"\nThe app starts in {start}, and ends at {process.memory_info().rss / 1e6:.0f} MB.")
-            finally:
-                app.terminate()
+    parser.add_argument("workspace")
+    words = ["review", "-w", parser.parse_args().workspace, "--port", "0", "--json"]
+    started = time.monotonic()
+    with subprocess.Popen(
+        [Path(sys.executable).with_name("cluereel"), *words], stdout=subprocess.PIPE
+    ) as app:
+        try:
+            url, process = json.loads(app.stdout.readline())["url"], psutil.Process(app.pid)
+            start = f"{time.monotonic() - started:.1f} s ({cpu_ms(process) / 1000:.1f} CPU s)"
+            measure(url, process, loads=20, items=200)
+            print(f"\nThe app starts in {start}, and ends at {process.memory_info().rss / 1e6:.0f} MB.")
+        finally:
+            app.terminate()
 
 
 if __name__ == "__main__":

@@ -1,99 +1,134 @@
-"""Wall seconds of every command and API call, on a workspace of one video and on a large one.
+"""Wall and CPU seconds of commands, on a workspace of one video and on a large one.
 
-python -m benchmarks.speed [--videos 50000] [--per-video 20]
+python -m benchmarks.speed [--videos 50000] [--workspace DIR | --s3] [CALL...]
 
-Each call is a new process, as a user's is. The stand-in plays Gemini and answers at once.
+Each call is a new process, as a user's is. The stand-in plays Gemini and answers at once. The commands that
+write out a large dataset are in `benchmarks.export`.
 """
 
 import argparse
 import os
+import secrets
+import statistics
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.footage import ocr_folder
 from benchmarks.large_workspace import grow
+from cluereel.store.content_ids import hash_file
+from cluereel.store.originals import s3_filesystem
+from cluereel.store.stamps import SETTLED_NS
+from cluereel.store.workspace import Workspace
 from tests.clips import make_clip
+from tests.ops.stack import Stack
 from tests.shared import SAMPLE
 from tests.standin import StandIn
 
 CLUEREEL = Path(sys.executable).with_name("cluereel")
-# These go through the whole workspace or its export, or start beside what it holds.
+# NEW is another 60 s video each time, and ID is the sample's.
 ON_BOTH = [
     "status",
-    "estimate new.mp4",
-    "run new.mp4",
-    "run new.mp4",
+    "status --json",
+    "api.status(WORKSPACE)",
+    "stats",
+    "settings",
     "resume",
-    "export --format jsonl --videos none --out set",
-    "audit set/qa.jsonl",
-    "api.status()",
-    "api.export('set', settings={'export.videos': 'none'})",
+    "run sample.mp4",
+    "estimate NEW",
+    "run NEW",
+    "recheck ID",
 ]
 ON_SMALL = [
     "--help",
-    "run --help",
     "doctor",
     "probe sample.mp4",
     "pilot sample.mp4",
     "eval --models gemini",
     "stream",
     "import csv labels.csv",
-    "api.run('other.mp4')",
 ]
 
 
-def seconds(call, folder):
-    is_api = call.startswith("api.")
-    command = (
-        [sys.executable, "-c", f"from cluereel import api; {call}"] if is_api else [CLUEREEL, *call.split()]
-    )
-    started = time.monotonic()
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=3600)
-    if done.returncode:
-        sys.exit(f"{call} failed: {done.stdout[-1000:]}{done.stderr[-1000:]}")
-    return time.monotonic() - started
+class Timer:
+    def __init__(self, folder, standin):
+        self._folder, self._standin = folder, standin
+        (folder / "sample.mp4").symlink_to(SAMPLE)
+        (folder / "labels.csv").write_text("video,start,end,text\ntea,2,9,boil the water\n")
+
+    def once(self, call, location):
+        """Wall seconds, CPU seconds and, if a model was asked, the seconds until its first request."""
+        command, asked = self._command(call, location), len(self._standin.requests)
+        before, started = os.times(), time.monotonic()
+        done = subprocess.run(
+            command,
+            cwd=self._folder,
+            env=os.environ | {"CLUEREEL_WORKSPACE": location},
+            capture_output=True,
+            timeout=3600,
+        )
+        wall_s, cpu_s = time.monotonic() - started, sum(os.times()[2:4]) - sum(before[2:4])
+        if done.returncode:
+            sys.exit(f"{call} failed: {(done.stdout[-1000:] + done.stderr[-1000:]).decode()}")
+        first = sorted(request.started_s - started for request in self._standin.requests[asked:])
+        return wall_s, cpu_s, *first[:1]
+
+    def cell(self, call, location, repeats):
+        """The first call, which may fill the index, and the medians of the following ones."""
+        time.sleep(SETTLED_NS / 1e9)
+        first, *others = (self.once(call, location) for _ in range(1 + repeats))
+        wall_s, cpu_s, *asked_s = map(statistics.median, zip(*others, strict=False))
+        asked = f", first request at {asked_s[0]:.1f}" if asked_s else ""
+        return f"{first[0]:.2f} | {wall_s:.2f} ({cpu_s:.2f}){asked}"
+
+    def _command(self, call, location):
+        if call.startswith("api."):
+            return [sys.executable, "-c", f"from cluereel import api; WORKSPACE = {location!r}; {call}"]
+        if "NEW" in call:
+            seed = secrets.randbelow(10**9)
+            make_clip(self._folder / f"{seed}.mp4", 60, seed)
+            call = call.replace("NEW", f"{seed}.mp4")
+        return [CLUEREEL, *call.replace("ID", hash_file(SAMPLE)).split()]
 
 
-def furnish(folder):
-    folder.mkdir()
-    (folder / "sample.mp4").symlink_to(SAMPLE)
-    (folder / "labels.csv").write_text("video,start,end,text\ntea,2,9,boil the water\n")
-    for seed, name in enumerate(("new.mp4", "other.mp4")):
-        make_clip(folder / name, 60, seed)
-    return folder
-
-
-def timed(calls, folder, standin):
-    for call in calls:
-        asked, started = len(standin.requests), time.monotonic()
-        spent = f"{seconds(call, folder):.2f}"
-        if call.startswith("run") and len(standin.requests) > asked:
-            spent += f" (first request at {min(c.started_s for c in standin.requests[asked:]) - started:.1f})"
-        yield spent
+def s3_prefix(folder, exits):
+    """On SeaweedFS. Prefect and the counters stay as they are on a single machine."""
+    stack = exits.enter_context(Stack(folder / "stack"))
+    stack.kill_prefect()
+    os.environ.update({name: value for name, value in stack.env.items() if name.startswith("AWS_")})
+    os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
+    s3_filesystem().mkdirs("speed", exist_ok=True)
+    return "s3://speed"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("calls", nargs="*", default=[*ON_BOTH, *ON_SMALL])
     parser.add_argument("--videos", type=int, default=50_000)
     parser.add_argument("--per-video", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--workspace", type=Path, help="The large one. Made if it does not exist, and kept.")
+    parser.add_argument("--s3", action="store_true")
     options = parser.parse_args()
-    with TemporaryDirectory() as scratch, StandIn() as standin:
-        os.environ.update(
-            standin.env, PREFECT_HOME=f"{scratch}/prefect", CLUEREEL_OCR__MODEL_DIR=ocr_folder()
-        )
-        small, large = (furnish(Path(scratch, name)) for name in ("small", "large"))
-        print(f"The first run on a machine: {seconds('run sample.mp4', small):.1f} s\n")
-        print(f"| | 1 video | {options.videos:,} videos |\n|---|---|---|")
-        little = list(timed(ON_BOTH, small, standin))
-        for call, spent in zip(ON_SMALL, timed(ON_SMALL, small, standin), strict=True):
-            print(f"| `{call}` | {spent} | |", flush=True)
-        seconds("run sample.mp4", large)
-        grow(large / "workspace", options.videos, options.per_video)
-        for call, one, many in zip(ON_BOTH, little, timed(ON_BOTH, large, standin), strict=True):
-            print(f"| `{call}` | {one} | {many} |", flush=True)
+    with ExitStack() as exits:
+        folder, standin = Path(exits.enter_context(TemporaryDirectory())), exits.enter_context(StandIn())
+        os.environ.update(standin.env, PREFECT_HOME=f"{folder}/prefect", CLUEREEL_OCR__MODEL_DIR=ocr_folder())
+        place, timer = s3_prefix(folder, exits) if options.s3 else folder, Timer(folder, standin)
+        small = f"{place}/small"
+        large = str(options.workspace.resolve()) if options.workspace else f"{place}/large"
+        print(f"The first run on a machine: {timer.once('run sample.mp4', small)[0]:.1f} s\n")
+        if not Workspace(large).manifest():
+            timer.once("run sample.mp4", large)
+            grow(large, options.videos, options.per_video)
+        print(f"| | 1 video: first | again (CPU) | {options.videos:,} videos: first | again (CPU) | Load |")
+        print("|---" * 6 + "|")
+        for call in options.calls:
+            little = timer.cell(call, small, options.repeats)
+            many = " |" if call in ON_SMALL else timer.cell(call, large, options.repeats)
+            print(f"| `{call}` | {little} | {many} | {os.getloadavg()[0]:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

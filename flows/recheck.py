@@ -6,7 +6,7 @@ from typing import Any
 
 from prefect import State, flow
 
-from ..corpus.dataset.splits import read_sides
+from ..corpus.dataset.splits import settle_run
 from ..schemas.questions import Funnel
 from ..schemas.settings import Settings
 from ..schemas.settings.load import load_settings
@@ -44,8 +44,8 @@ async def recheck_videos(
 
 async def finish_splits(workspace: Workspace, given: Settings, run: RunSummary) -> RunSummary:
     """Ends the main job: joins related videos that it placed apart, and judges new test items."""
-    sides = await asyncio.to_thread(read_sides, workspace, settings := resolved(workspace, given))
-    await asyncio.to_thread(sides.settle, (await this_attempt()).flow_run)
+    settings, flow_run = resolved(workspace, given), (await this_attempt()).flow_run
+    sides = await asyncio.to_thread(settle_run, workspace, settings, flow_run)
     if run.stopped or not (videos := await asyncio.to_thread(to_test_gate, workspace, given, sides)):
         return run
     gated = await schedule(workspace, settings, videos, _recheck, resumable=True)

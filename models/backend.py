@@ -47,6 +47,11 @@ class Backend(ABC):
         return
 
     @classmethod
+    def preload(cls) -> None:
+        """Imports libraries that load slowly. A run may call it while it waits for its Prefect server."""
+        return
+
+    @classmethod
     def variant(cls, settings: Settings, stage: str) -> Any:
         """The settings outside `models` that change this stage's replies, for the request's key."""
         return None

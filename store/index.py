@@ -23,7 +23,7 @@ _PAGE = 1000
 
 # Besides `id` and `stamp`.
 _TABLES = {
-    "records": ("files TEXT", "restated INTEGER", "record TEXT"),
+    "records": ("files TEXT", "restated INTEGER", "split TEXT", "placed_by TEXT", "record TEXT"),
     "outcomes": ("plain INTEGER", "lost TEXT", "counts TEXT", "outcome TEXT"),
     "footage": ("signature TEXT", "anchors BLOB"),
     "reports": ("report TEXT",),
@@ -33,7 +33,7 @@ _ADD_COUNTS = """INSERT INTO totals SELECT key, {} value FROM json_each({}.count
 _SCHEMA = [
     *(f"TABLE {name} (id TEXT PRIMARY KEY, stamp INTEGER, {', '.join(c)})" for name, c in _TABLES.items()),
     # These are read without the long rows.
-    "INDEX record_stamps ON records (id, stamp, files, restated)",
+    "INDEX record_stamps ON records (id, stamp, files, restated, split, placed_by)",
     "INDEX outcome_stamps ON outcomes (id, stamp, plain, lost)",
     # The sums of `outcomes.counts`.
     "TABLE totals (name TEXT PRIMARY KEY, total INTEGER)",

@@ -6,14 +6,14 @@ is read, so that a change in between shows next time.
 
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import cache
 from hashlib import blake2b
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from .disk_stamps import disk_stamps
 from .workspace import Workspace
 
 # A disk's clock may tick this slowly, so a file that was written just now can change and keep its times.
@@ -43,18 +43,7 @@ def file_stamps(workspace: Workspace, folder: str, files: Sequence[str]) -> list
 
         inside = workspace.full(f"{folder}/")
         return [_of_object(facts) if facts else 0 for facts in facts_of(inside + file for file in files)]
-    stamps, now = [], time.time_ns()
-    settled = now - SETTLED_NS
-    with _opened(workspace.full(folder)) as (prefix, descriptor):
-        for file in files:
-            try:
-                facts = os.stat(prefix + file, dir_fd=descriptor)
-            except (FileNotFoundError, NotADirectoryError):
-                stamps.append(0)
-            else:
-                changed = facts.st_ctime_ns
-                stamps.append(hash((changed, facts.st_mtime_ns, facts.st_size)) if changed < settled else now)
-    return stamps
+    return disk_stamps(workspace.full(folder), files, time.time_ns() - SETTLED_NS)
 
 
 def stamp_of(text: str | bytes) -> int:
@@ -71,17 +60,3 @@ def code_stamp(*packages: str) -> int:
 
 def _of_object(facts: dict[str, Any]) -> int:
     return stamp_of(f"{facts.get('ETag')} {facts.get('LastModified')} {facts['size']}")
-
-
-@contextmanager
-def _opened(folder: str) -> Iterator[tuple[str, int | None]]:
-    """What to put before a path, and where to start from. An open folder spares each call the way to it."""
-    try:
-        descriptor = os.open(folder, os.O_RDONLY)
-    except OSError:
-        yield f"{folder}/", None
-        return
-    try:
-        yield "", descriptor
-    finally:
-        os.close(descriptor)

@@ -60,8 +60,15 @@ class Videos:
 
     def restated(self) -> list[str]:
         """Those whose source states another split than the one that they were judged for."""
-        sql = "SELECT id FROM records INDEXED BY record_stamps WHERE restated"
-        return self._using(lambda index: [id for (id,) in index.execute(sql)])
+        return self._ids("restated")
+
+    def placed(self) -> list[str]:
+        """Those that have passed the filters, and so have a split."""
+        return self._ids("split IS NOT NULL")
+
+    def placed_by(self, flow_run: str) -> list[str]:
+        """Those to which that run gave their first split."""
+        return self._ids("placed_by = ?", flow_run)
 
     def outcomes(self, *, plain: bool = True) -> tuple[Tally, list[VideoOutcome]]:
         """Without `plain`, videos that are simply done are counted and not listed."""
@@ -109,6 +116,10 @@ class Videos:
         with_index(self._workspace, lambda index: index.execute("REPLACE INTO reports VALUES (?, ?, ?)", row))
         return report
 
+    def _ids(self, condition: str, *values: object) -> list[str]:
+        sql = f"SELECT id FROM records INDEXED BY record_stamps WHERE {condition}"
+        return self._using(lambda index: [id for (id,) in index.execute(sql, values)])
+
     def _using(self, use: Callable[[Index], T]) -> T:
         def refreshed(index: Index) -> T:
             index.refresh("records", self.stamps, self._record_rows)
@@ -124,7 +135,7 @@ class Videos:
                 files += [paths.LABELS, paths.SCRIPT]  # They tell its length.
             restated = record.source.split not in (None, record.split)
             names = " ".join(files) if record.state == "done" else None
-            yield record.id, names, restated, record.model_dump_json()
+            yield record.id, names, restated, record.split, record.placed_by, record.model_dump_json()
 
     def _result_stamps(self, index: Index, also: Sequence[str] = ()) -> dict[str, int]:
         """Of each video's record and, if it is finished, of its results. In the order of the ids."""

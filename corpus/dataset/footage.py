@@ -24,10 +24,12 @@ from ...store.index import SMALL_UP_TO, Index, with_index
 from ...store.originals import is_replaced, original
 from ...store.scratch import scratch_folder
 from ...store.stamps import folder_stamps
+from ...store.videos import Videos
 from ...store.workspace import Workspace
 
 FRESH_S = 10  # An older listing only makes a match known later: each entry is followed by a new one.
 _Row = tuple[str, str, bytes]  # The fields of an Entry.
+_read_ahead: dict[str, "FootageIndex"] = {}  # By the workspace's location.
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +56,7 @@ class FootageIndex:
         self._workspace = workspace
         self._index = HashIndex()
         self._signatures: dict[str, str] = {}
-        self._listed: set[str] = set()
+        self.listed: set[str] = set()
         self._listed_at = float("-inf")
 
     def overlaps(self, signature: Signature, but: str = "") -> list[Overlap]:
@@ -66,7 +68,7 @@ class FootageIndex:
             return self._workspace.read(path, Signature) if path else None
 
         if time.monotonic() - self._listed_at > FRESH_S:
-            self._refresh()
+            self.refresh()
         return overlaps(signature, self._index, stored)
 
     def enter(self, video_id: str, path: str, signature: Signature, *, alone: bool = False) -> list[Overlap]:
@@ -80,7 +82,7 @@ class FootageIndex:
             self._workspace.write(paths.entry(paths.FOOTAGE, video_id), entry)
             self._add([(video_id, path, entry.anchors)])
         # Of two processes that enter videos at once, at least one sees the other's entry here.
-        return found if alone or not self._refresh() else self._store_overlaps(video_id, signature)
+        return found if alone or not self.refresh() else self._store_overlaps(video_id, signature)
 
     def enter_missing(self, records: Iterable[VideoRecord]) -> list[str]:
         """Enters videos of an earlier release, from their proxies. Returns those whose files are lost."""
@@ -105,13 +107,13 @@ class FootageIndex:
             )
         return found
 
-    def _refresh(self) -> bool:
+    def refresh(self) -> bool:
         """Returns whether there are new videos."""
         listed = _ids_in(self._workspace, paths.FOOTAGE)
-        for removed in self._listed - listed:
+        for removed in self.listed - listed:
             self._signatures.pop(removed, None)
-        is_first, new = not self._listed, sorted(listed - self._listed)
-        self._listed &= listed
+        is_first, new = not self.listed, sorted(listed - self.listed)
+        self.listed &= listed
         self._add(self._indexed() if is_first and len(new) > SMALL_UP_TO else self._read(new))
         self._listed_at = time.monotonic()
         return bool(new)
@@ -129,15 +131,25 @@ class FootageIndex:
 
     def _add(self, rows: list[_Row]) -> None:
         self._signatures.update((video_id, signature) for video_id, signature, _ in rows)
-        self._listed.update(row[0] for row in rows)
+        self.listed.update(row[0] for row in rows)
         self._index.add((video_id, anchors) for video_id, _, anchors in rows)
+
+
+def read_ahead(workspace: Workspace) -> None:
+    """Does the slow part of the next `open_index` now."""
+    _read_ahead.clear()
+    (index := FootageIndex(workspace)).refresh()
+    _read_ahead[workspace.location] = index
 
 
 def open_index(workspace: Workspace) -> FootageIndex:
     """With every kept video in it, whichever release measured it."""
-    missing = sorted(_ids_in(workspace, paths.RECORDS) - _ids_in(workspace, paths.FOOTAGE))
-    index = FootageIndex(workspace)
-    index.enter_missing(filter(None, map(workspace.record, missing)))
+    index = _read_ahead.pop(workspace.location, None) or FootageIndex(workspace)
+    index.refresh()
+    missing = _ids_in(workspace, paths.RECORDS) - index.listed
+    if len(missing) > SMALL_UP_TO:  # A collection rejects most of its videos.
+        missing.intersection_update(Videos(workspace).placed())
+    index.enter_missing(workspace.records_of(sorted(missing)))
     return index
 
 

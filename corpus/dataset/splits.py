@@ -239,10 +239,20 @@ def read_sides(workspace: Workspace, settings: Settings) -> Sides:
     return Sides(workspace, Videos(workspace).records(), settings)
 
 
-def awaiting_gate(workspace: Workspace, settings: Settings) -> set[str]:
-    """As `Sides.awaiting_gate`. Only a video that was moved, or whose source states a side, can be one."""
-    videos, moved = Videos(workspace), (name.removesuffix(".json") for name in workspace.names(paths.SPLITS))
-    return Sides(workspace, videos.records([*moved, *videos.restated()]), settings).awaiting_gate()
+def moved_sides(workspace: Workspace, settings: Settings, videos: Videos | None = None) -> Sides:
+    """Of the videos that were moved or whose source states a new side. Only these can await the gate."""
+    videos = videos or Videos(workspace)
+    moved = (name.removesuffix(".json") for name in workspace.names(paths.SPLITS))
+    return Sides(workspace, videos.records([*moved, *videos.restated()]), settings)
+
+
+def settle_run(workspace: Workspace, settings: Settings, flow_run: str) -> Sides:
+    """Calls `Sides.settle`, unless the run put all its videos on one side. Returns `moved_sides`."""
+    videos = Videos(workspace)
+    placed = Sides(workspace, videos.records(videos.placed_by(flow_run)), settings)
+    if len({*placed.of.values()}) > 1:
+        Sides(workspace, videos.records(), settings).settle(flow_run)
+    return moved_sides(workspace, settings, videos)
 
 
 def _named_groups(source: Source, settings: Settings) -> list[str]:

@@ -7,7 +7,7 @@ import secrets
 import subprocess
 import sys
 import tempfile
-from collections.abc import Coroutine, Iterable, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import copy_context
@@ -43,17 +43,19 @@ def run_flow(
     name: str,
     on_progress: OnProgress | None = None,
     listed: Iterable[Source] | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
     /,
     **parameters: Any,
 ) -> Any:
     """Runs the async flow `module:function` and returns its result, even from a run that ended Failed.
 
     The flow is named rather than passed, so that the server starts while Prefect is being imported.
+    `meanwhile` is called after that, if there is a server to wait for.
     """
     silence_prefect()
     module, _, function = name.partition(":")
     module = resolve_name(f"..{module}", __package__)
-    with stoppable(), prefect_api(preload=module):
+    with stoppable(), prefect_api(lambda: (import_module(module), meanwhile())):
         return _run_to_end(
             _call(getattr(import_module(module), function), parameters), Caller(on_progress, listed)
         )
@@ -90,7 +92,7 @@ async def _call(flow: Any, parameters: dict[str, Any]) -> Any:
 
 @contextmanager
 def prefect_api(
-    preload: str = "prefect",
+    meanwhile: Callable[[], object] = lambda: None,
     *,
     port: int = 0,
     password: str = "",
@@ -116,7 +118,7 @@ def prefect_api(
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
             process.stdin.write(b"start\n")
-        import_module(preload)
+        meanwhile()
         reader = ThreadPoolExecutor(1)
         bound = b""
         with suppress(TimeoutError):

@@ -1,6 +1,7 @@
 """Gemini: the Developer API, or Vertex where the environment says so."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 from ...schemas.errors import UsageError
 from ...schemas.requests import Reply, Request
@@ -26,6 +27,10 @@ class GeminiBackend(Backend):
                 "This workspace uses Gemini, and neither GEMINI_API_KEY nor Vertex settings are present. "
                 "Set the key, or change models with --models local."
             )
+
+    @classmethod
+    def preload(cls) -> None:
+        import_module(".client", __package__)
 
     async def generate(self, request: Request) -> Reply:
         return await self._client.generate(request)

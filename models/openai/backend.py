@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ...schemas.requests import Reply, Request
@@ -27,6 +28,10 @@ class OpenAIBackend(Backend):
     @classmethod
     def server(cls, binding: Binding) -> str | None:
         return (binding.base_url or os.environ.get("OPENAI_BASE_URL", "")).rstrip("/") or None
+
+    @classmethod
+    def preload(cls) -> None:
+        import_module(".server", __package__)
 
     async def generate(self, request: Request) -> Reply:
         from .content import chat_content

@@ -15,7 +15,7 @@ from cluereel.corpus import kept_stats, stats
 from cluereel.corpus.dataset import footage
 from cluereel.schemas.decisions import content_hash
 from cluereel.schemas.measurements import Signature
-from cluereel.store import index, stamps, videos
+from cluereel.store import disk_stamps, index, stamps, videos
 from cluereel.store.decisions import DecisionLog
 from cluereel.store.workspace import Workspace
 from tests.corpus.workspaces import add_video, fill_workspace, usual_items
@@ -27,7 +27,7 @@ SETTLED_S = 0.02
 @pytest.fixture(autouse=True)
 def every_workspace_is_large(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(stamps, "SETTLED_NS", SETTLED_S * 1e9)
+    monkeypatch.setattr(stamps, "SETTLED_NS", int(SETTLED_S * 1e9))
     for module in (videos, footage):
         monkeypatch.setattr(module, "SMALL_UP_TO", 1)
 
@@ -95,8 +95,20 @@ def test_files_that_a_user_edits_copies_or_deletes(workspace):
 
 
 def test_a_file_that_was_written_just_now_is_not_trusted(workspace, monkeypatch):
-    monkeypatch.setattr(stamps, "SETTLED_NS", 3600e9)
+    monkeypatch.setattr(stamps, "SETTLED_NS", 3600 * 10**9)
     assert stamps.folder_stamps(workspace, "records") != stamps.folder_stamps(workspace, "records")
+
+
+def test_helper_processes_give_the_same_stamps(workspace, monkeypatch):
+    time.sleep(SETTLED_S)
+    files = [f"v0000{n}/script.json" for n in range(8)] + ["v00000/script.json/é"]
+    alone = stamps.file_stamps(workspace, "videos", files)
+    assert [*map(bool, alone)] == [True] * 6 + [False] * 3
+    monkeypatch.setattr(disk_stamps, "FILES_A_PROCESS", 2)
+    monkeypatch.setattr(os, "cpu_count", lambda: 3)
+    done_here, own = [], disk_stamps._stamps
+    monkeypatch.setattr(disk_stamps, "_stamps", lambda *given: done_here.extend(given[1]) or own(*given))
+    assert (stamps.file_stamps(workspace, "videos", files), done_here) == (alone, files[:3])
 
 
 def test_an_index_that_is_damaged_locked_or_half_built_changes_no_answer(workspace, monkeypatch):
