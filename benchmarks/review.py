@@ -38,7 +38,8 @@ SEARCH = """async (words) => {
   const [field, start] = [document.querySelector("input[type=search]"), performance.now()];
   field.value = words;
   field.dispatchEvent(new Event("input"));
-  return (await drawn(() => document.querySelector("td a")?.textContent === words)) - start;
+  const isListed = () => [...document.querySelectorAll("td a")].some((link) => link.textContent === words);
+  return (await drawn(isListed)) - start;
 }"""
 RENEW = """async () => {
   const start = performance.now();

@@ -12,7 +12,7 @@ from cluereel.flows.engine.scheduler import Scheduler
 def patch_out_prefect(monkeypatch):
     run_id = ""
 
-    def run_flow(name, on_progress=None, listed=None, /, **parameters):
+    def run_flow(name, on_progress=None, listed=None, meanwhile=None, /, **parameters):
         nonlocal run_id
         run_id = uuid4().hex
         module, _, function = name.partition(":")
