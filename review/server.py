@@ -1,6 +1,7 @@
 """Puts the app on a port."""
 
 import asyncio
+import gc
 import logging
 import socket
 from collections.abc import Iterator
@@ -31,6 +32,7 @@ class Listening:
 def listening(workspace: Workspace, settings: Settings) -> Iterator[Listening]:
     """The port is open when this yields, so a browser may be sent there before `run`."""
     app = create_app(workspace, settings)
+    gc.freeze()  # Going through a large workspace's records for cycles would hold up a page.
     host, port = settings.review.host, settings.review.port
     try:
         bound = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from ..corpus.dataset.splits import Sides
+from ..corpus.dataset.structs import compact, without_collection
 from ..corpus.status import Status, read_status
 from ..schemas.questions import Split
 from ..schemas.settings import Settings
@@ -44,6 +45,17 @@ class Snapshot:
 def search_form(text: str) -> str:
     """Text as searches compare it. The screen shows `hard_subtitles` as "Hard subtitles"."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
+
+
+def _records(videos: Videos, last: Snapshot | None) -> dict[str, VideoRecord]:
+    """Only those that have changed since the last reading are parsed."""
+    known = last.videos.stamps if last else {}
+    changed = {id for id, stamp in videos.stamps.items() if known.get(id) != stamp}
+    with without_collection():
+        read = {record.id: compact(record) for record in videos.each(changed)} if changed else {}
+    found = (last.records if last else {}).items()
+    kept = {id: record for id, record in found if id in videos.stamps and id not in changed}
+    return dict(sorted((kept | read).items())) if read else kept
 
 
 def _searchable(records: dict[str, VideoRecord], earlier: list[Searchable]) -> list[Searchable]:
@@ -100,7 +112,7 @@ class SnapshotCache:
         started, at = time.monotonic(), datetime.now(UTC)
         self._log.refresh()
         videos = Videos(self._workspace)
-        records = videos.renewed(last.videos, last.records) if last else videos.records()
+        records = _records(videos, last)
         splits = Sides(self._workspace, records, self._settings).of
         done = (video_id for video_id, record in records.items() if record.state == "done")
         finished = sorted(done, key=lambda video_id: splits[video_id] != "test")

@@ -24,12 +24,13 @@ def open_s3() -> Any:
 
 
 def facts_of(paths: Iterable[str]) -> Iterator[dict[str, Any] | None]:
-    """The size, time and ETag of each object, in order, and None for a missing one."""
+    """The time and ETag of each object, in order, and None for a missing one."""
     s3, remaining = open_s3(), iter(paths)
 
     def facts(path: str) -> dict[str, Any] | None:
-        try:
-            return s3.info(path)
+        bucket, _, key = path.partition("/")
+        try:  # `info` would go on to look for a folder of that name.
+            return s3.call_s3("head_object", Bucket=bucket, Key=key)
         except FileNotFoundError:
             return None
 

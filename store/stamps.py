@@ -59,4 +59,4 @@ def code_stamp(*packages: str) -> int:
 
 
 def _of_object(facts: dict[str, Any]) -> int:
-    return stamp_of(f"{facts.get('ETag')} {facts.get('LastModified')} {facts['size']}")
+    return stamp_of(f"{facts.get('ETag')} {facts.get('LastModified')}")

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
@@ -48,15 +48,13 @@ class Videos:
         self._is_large = len(stamps) > SMALL_UP_TO
 
     def records(self, ids: Iterable[str] | None = None) -> dict[str, VideoRecord]:
-        """All of them, or those of `ids` that there are. By id, in order."""
-        wanted = self.stamps if ids is None else list(ids)
-        return self._using(lambda index: {record.id: record for record in _records(index, wanted)})
+        """As `each`, by id."""
+        return {record.id: record for record in self.each(ids)}
 
-    def renewed(self, earlier: "Videos", records: Mapping[str, VideoRecord]) -> dict[str, VideoRecord]:
-        """As `records()`, given those of an `earlier` reading. Only the changed ones are parsed."""
-        changed = {id for id, stamp in self.stamps.items() if earlier.stamps.get(id) != stamp}
-        kept = {id: record for id, record in records.items() if id in self.stamps and id not in changed}
-        return dict(sorted((kept | self.records(changed)).items())) if changed else kept
+    def each(self, ids: Iterable[str] | None = None) -> Iterator[VideoRecord]:
+        """All the records, or those of `ids` that there are, in the order of their ids."""
+        wanted = self.stamps if ids is None else list(ids)
+        return self._using(lambda index: _records(index, wanted))
 
     def restated(self) -> list[str]:
         """Those whose source states another split than the one that they were judged for."""

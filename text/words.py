@@ -16,6 +16,7 @@ from .vocabulary import AMBIGUOUS, FUNCTION_WORDS, NEGATIONS, NEGATIONS_IN_WORDS
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 _ASCII_WORDS = bytes(ord(chr(code).lower() if chr(code).isalnum() else " ") for code in range(128)).ljust(256)
+_ASCII_SIGNS = dict.fromkeys(code for code in range(128) if not (chr(code).isalnum() or chr(code).isspace()))
 # Arabic's article and Korean's particles are written as part of the noun.
 _ATTACHED = re.compile(
     r"^[وبفك]?ال(?=\w\w)|(?<=[가-힣])(?:에서|에게|으로|[은는을를])$|(?<=[가-힣]{2})[이가의에와과로]$"
@@ -90,7 +91,9 @@ def content_words(text: str, language: str | None = None) -> frozenset[str]:
 
 def word_count(text: str) -> int:
     """As a writer counts: `don't` and `well-known` are one word each."""
-    pieces = text.split() if text.isascii() else " ".join(split_unspaced(text)).split()
+    if text.isascii():
+        return len(text.translate(_ASCII_SIGNS).split())
+    pieces = " ".join(split_unspaced(text)).split()
     return sum(piece.isalnum() or any(map(str.isalnum, piece)) for piece in pieces)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
@@ -19,8 +20,10 @@ from ...store.originals import original, s3_filesystem
 from ...store.scratch import scratch_folder
 from ...store.videos import Videos
 from ...store.workspace import Workspace
-from ..job import Job
 from .sources.blocklist import Blocklist
+
+if TYPE_CHECKING:
+    from ..job import Job
 
 SIGNATURE_VERSION = 2
 
@@ -34,7 +37,7 @@ class _Compared(BaseModel):
     verdicts: dict[str, Verdict]
 
 
-async def blocked_footage(job: Job) -> list[Verdict]:
+async def blocked_footage(job: "Job") -> list[Verdict]:
     """For a measured video: one rejection if it shares footage with a file on the blocklist."""
     blocklist = job.runtime.shared(Blocklist, job.settings.filter.blocklist)
     if not blocklist.files or job.record.measurements is None:
@@ -54,7 +57,7 @@ def apply_blocklist(workspace: Workspace, settings: Settings) -> list[VideoRecor
         return []
     blocklist, ids, rejected = Blocklist(settings.filter.blocklist), ContentIds(workspace), []
     by_footage = _sharing_footage(workspace, settings, blocklist, ids)
-    for record in Videos(workspace).records().values():
+    for record in Videos(workspace).each():
         if not (
             record.blocked_when or record.state == "done" or (record.split and record.state != "rejected")
         ):
