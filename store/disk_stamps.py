@@ -7,7 +7,8 @@ import os
 import sys
 import time
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
 FILES_A_PROCESS = 15_000
 MOST_PROCESSES = 4
@@ -15,29 +16,31 @@ MOST_PROCESSES = 4
 
 def disk_stamps(folder: str, files: Sequence[str], settled_ns: int) -> list[int]:
     """A file that has changed since `settled_ns` gets a stamp that never comes again."""
-    import subprocess  # Not at the top, where each helper would load it.
-    from contextlib import ExitStack
-
     count = max(1, min(len(files) // FILES_A_PROCESS, os.cpu_count() or 1, MOST_PROCESSES))
     own, *shares = (files[len(files) * n // count : len(files) * (n + 1) // count] for n in range(count))
     with ExitStack() as exits:
-        command, outputs = [sys.executable, "-I", "-S", __file__, folder, str(settled_ns)], []
-        for share in shares:
-            helper = exits.enter_context(
-                subprocess.Popen(
-                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-                )
-            )
-            assert helper.stdin and helper.stdout
-            with helper.stdin:
-                helper.stdin.write(os.fsencode("\0".join(share)))
-            outputs.append(helper.stdout)
+        outputs = [_helper(exits, folder, share, settled_ns) for share in shares]
         stamps = _stamps(folder, own, settled_ns)
         for share, output in zip(shares, outputs, strict=True):
-            # What made a helper fail is met again here, and raised.
-            whole = len(data := output.read()) == len(share) * stamps.itemsize
+            # Where a helper has failed, its share is done here.
+            whole = len(data := output()) == len(share) * stamps.itemsize
             stamps += array("q", data) if whole else _stamps(folder, share, settled_ns)
     return stamps.tolist()
+
+
+def _helper(exits: ExitStack, folder: str, files: Sequence[str], settled_ns: int) -> Callable[[], bytes]:
+    """Starts one, and returns a call that waits for its output."""
+    from subprocess import DEVNULL, PIPE, Popen  # Not at the top, where each helper would load it.
+
+    command = [sys.executable, "-I", "-S", __file__, folder, str(settled_ns)]
+    try:
+        process = exits.enter_context(Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL))
+        assert process.stdin and process.stdout
+        with process.stdin:
+            process.stdin.write(os.fsencode("\0".join(files)))
+    except OSError:
+        return bytes
+    return process.stdout.read
 
 
 def _stamps(folder: str, files: Sequence[str], settled_ns: int) -> "array[int]":

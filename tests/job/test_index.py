@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import sqlite3
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -109,6 +110,9 @@ def test_helper_processes_give_the_same_stamps(workspace, monkeypatch):
     done_here, own = [], disk_stamps._stamps
     monkeypatch.setattr(disk_stamps, "_stamps", lambda *given: done_here.extend(given[1]) or own(*given))
     assert (stamps.file_stamps(workspace, "videos", files), done_here) == (alone, files[:3])
+    for program in ("/no/such/python", shutil.which("false")):
+        monkeypatch.setattr(sys, "executable", program)
+        assert stamps.file_stamps(workspace, "videos", files) == alone
 
 
 def test_an_index_that_is_damaged_locked_or_half_built_changes_no_answer(workspace, monkeypatch):
