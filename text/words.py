@@ -83,10 +83,16 @@ def split_unspaced(text: str) -> list[str]:
 
 def content_words(text: str, language: str | None = None) -> frozenset[str]:
     """The words that carry the meaning."""
-    found = frozenset(filterfalse(_function_words(language).__contains__, words(text)))
     if text.isascii():
-        return found
-    return frozenset(_ATTACHED.sub("", word) for word in found if not _KANA_ENDING.fullmatch(word))
+        return frozenset(filterfalse(_function_words(language).__contains__, words(text)))
+    return frozenset(found for word in words(text) if (found := content_word(word, language)) is not None)
+
+
+def content_word(word: str, language: str | None = None) -> str | None:
+    """What one of `words` adds to `content_words`."""
+    if word in _function_words(language) or _KANA_ENDING.fullmatch(word):
+        return None
+    return _ATTACHED.sub("", word)
 
 
 def word_count(text: str) -> int:

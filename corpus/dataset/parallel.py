@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
+from ...schemas.script import Script
 from ...store.workspace import Workspace
 
 Part = TypeVar("Part")
@@ -53,3 +54,7 @@ def in_parallel(
 
 def read_files(workspace: Workspace, files: Iterable[str]) -> Iterator[bytes | None]:
     return in_parallel(workspace, workspace.read_bytes, files)
+
+
+def read_scripts(workspace: Workspace, video_ids: Iterable[str]) -> Iterator[Script | None]:
+    return in_parallel(workspace, workspace.script, video_ids)

@@ -51,8 +51,8 @@ def read_current(workspace: Workspace, settings: Settings, spool: Spool, videos:
     """The videos' accepted items, as reviewed."""
     page = Page()
 
-    def files(name: str) -> Iterator[tuple[Video, bytes | None]]:
-        return zip(videos, read_files(workspace, [paths.video(v.id, name) for v in videos]), strict=True)
+    def files(name: str, of: Sequence[Video] = videos) -> Iterator[tuple[Video, bytes | None]]:
+        return zip(of, read_files(workspace, [paths.video(video.id, name) for video in of]), strict=True)
 
     def accepted(name: str) -> Iterator[tuple[Any, Split]]:
         for video, data in files(name):
@@ -67,8 +67,8 @@ def read_current(workspace: Workspace, settings: Settings, spool: Spool, videos:
             for item in {item.id: item for item in items}.values():
                 yield as_struct(item) if video.decisions else item, video.split
 
-    for video, data in files(paths.SCRIPT):
-        if paths.SCRIPT in video.expected and not parsed(Script, data or b""):
+    for video, data in files(paths.SCRIPT, [video for video in videos if paths.SCRIPT in video.expected]):
+        if not parsed(Script, data or b""):
             page.lost[video.id] = [paths.SCRIPT]
     page.questions = spool.add([*accepted(paths.QUESTIONS)], to_balance=not settings.export.keep_all)
     page.streaming = spool.add([*accepted(paths.STREAMING)])

@@ -17,7 +17,7 @@ from ...schemas.dataset import Entry
 from ...schemas.questions import Split, StreamDetails
 from ...store.exported import in_order, order_of
 from .balance import item_tells
-from .duplicates import Wording, sketches, wording
+from .duplicates import Wording, sketches, wordings
 from .structs import reader
 
 _json_lines = msgspec.json.Encoder().encode_lines
@@ -39,6 +39,7 @@ class Row(msgspec.Struct, gc=False):
     split: Split
     human_reviewed: bool
     keep_order: bool
+    in_episode: bool
     tells: tuple[float, ...]
     sketch: bytes
     seed: int
@@ -61,8 +62,8 @@ class Spool:
     def add(self, items: Sequence[tuple[Any, Split]], *, to_balance: bool = False) -> list[Row]:
         """Takes items as `structs.reader` gives them. Each gets two lines: its wording, and itself."""
         rows, path = [], sys.intern(str(self.folder / str(os.getpid())))
-        wordings = [wording(item) for item, _ in items] if to_balance else []
-        sketched = sketches(wordings, (item.query_s for item, _ in items))
+        worded = wordings(item for item, _ in items) if to_balance else []
+        sketched = sketches(worded, (item.query_s for item, _ in items))
         with open(path, "ab", 1 << 20) as file:
             offset = file.tell()
             for n, (item, split) in enumerate(items):
@@ -82,6 +83,7 @@ class Spool:
                         human_reviewed=any(v.outcome == "pass" for v in item.checks if v.check == "review"),
                         # The probes of one changing question share their options.
                         keep_order=bool(details and (details.keep_order or details.changes)),
+                        in_episode=item.episode is not None,
                         tells=_shared(item_tells(item)) if to_balance and item.options else (),
                         sketch=sketched[n] if to_balance else b"",
                         seed=self.seed,
@@ -89,7 +91,7 @@ class Spool:
                         offset=offset,
                     )
                 )
-                offset += file.write(_json_lines((to_balance and wordings[n], item)))
+                offset += file.write(_json_lines((to_balance and worded[n], item)))
         return rows
 
 

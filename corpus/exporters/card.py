@@ -32,7 +32,7 @@ def dataset_card(dataset: Dataset, configs: dict[str, dict[str, str]], folder: P
     plots = write_plots(stats, folder / "stats")
     write_text(folder / "stats/stats.json", stats.model_dump_json(indent=1, exclude={"notes", "plots"}))
     origins, reviewed, passed = Counter[str](), Counter[str](), Counter[str]()
-    for entry in chain(dataset.questions, dataset.streaming):
+    for entry in chain(dataset.questions.quickly(), dataset.streaming.quickly()):
         origins[entry.origin] += 1
         reviewed[entry.origin] += entry.human_reviewed
         passed.update({verdict.check for verdict in entry.checks if verdict.outcome == "pass"})

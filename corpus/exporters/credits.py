@@ -82,7 +82,7 @@ def restricted(dataset: Dataset) -> list[Source]:
         corrected = dataset.workspace.corrected_licences
         sources += [s.model_copy(update={"licence": corrected[s.id]}) for s in sources if s.id in corrected]
     whole_only = {source.id for source in sources if sharing(source.licence) == "unchanged"}
-    cut = {e.video_id for e in dataset.questions.where(lambda row: row.video_id in whole_only) if e.episode}
+    cut = {row.video_id for row in dataset.questions.rows if row.in_episode and row.video_id in whole_only}
     found = (s for s in sources if s.id in cut or sharing(s.licence) in ("forbidden", "unrecognised"))
     return [*{source.id: source for source in found}.values()]
 

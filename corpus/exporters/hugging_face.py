@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from pydantic_core import to_json
 
 from ...schemas.errors import UsageError
+from ..dataset.parallel import read_scripts
 from ..dataset.selection import Dataset, Selection
 from .card import dataset_card
 from .credits import provenance, withheld
@@ -83,7 +84,8 @@ def _place_videos(dataset: Dataset, folder: Path, kept_out: set[str]) -> dict[Cl
     filmed = dict.fromkeys(id for id, record in dataset.records.items() if record.source.kind != "import")
     filmed = dict.fromkeys(video_id for video_id in filmed if video_id not in kept_out)
     clips = dict.fromkeys(map(Clip.cut, filmed))
-    clips |= dict.fromkeys(Clip.of(entry) for entry in dataset.questions if entry.video_id in filmed)
+    on_episodes = dataset.questions.where(lambda row: row.in_episode and row.video_id in filmed)
+    clips |= dict.fromkeys(map(Clip.of, on_episodes))
     note_missing(dataset, missing := write_clips(dataset, clips, folder / "videos"))
     return {clip: clip.video for clip in clips if clip.video_id not in missing}
 
@@ -96,12 +98,14 @@ def _questions(entries: Selection, videos: dict[Clip, str]) -> Iterator[dict[str
 
 
 def _scripts(dataset: Dataset, split: str, videos: dict[Clip, str]) -> Iterator[dict[str, Any]]:
-    for video_id, record in dataset.records.items():
-        if dataset.splits[video_id] == split and (script := dataset.workspace.script(video_id)):
+    ids = [video_id for video_id in dataset.records if dataset.splits[video_id] == split]
+    for video_id, script in zip(ids, read_scripts(dataset.workspace, ids), strict=True):
+        if script:
+            source = dataset.records[video_id].source
             yield (
                 script.model_dump()
-                | provenance(record.source)
-                | {"columns": to_json(record.source.columns).decode()}
+                | provenance(source)
+                | {"columns": to_json(source.columns).decode()}
                 | {"video_path": videos.get(Clip.cut(video_id))}
             )
 

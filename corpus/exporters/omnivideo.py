@@ -14,6 +14,7 @@ from ...schemas.dataset import Entry
 from ...schemas.judging import LETTERS
 from ...schemas.script import Event, Line, Script, Segment, Span
 from ...schemas.times import clock
+from ..dataset.parallel import in_parallel, read_scripts
 from ..dataset.selection import Dataset, Selection
 from .files import write_jsonl
 from .jsonl import labels
@@ -37,8 +38,7 @@ def write(dataset: Dataset, folder: Path) -> None:
     videos: dict[Clip, Row] = {}
 
     def scripts() -> Iterable[Row]:
-        for video_id, clips in placed.items():
-            script = dataset.workspace.script(video_id)
+        for clips, script in zip(placed.values(), read_scripts(dataset.workspace, placed), strict=True):
             for clip in clips:
                 videos[clip] = _video_row(dataset, clip, script)
                 if script:
@@ -58,13 +58,15 @@ def write(dataset: Dataset, folder: Path) -> None:
 
 def _clips(dataset: Dataset) -> dict[str, list[Clip]]:
     """By video, all of its episodes or else the whole, and whatever else a question is on."""
-    asked_about, clips = dataset.questions.by_video(), {}
-    for video_id, record in dataset.records.items():
-        if record.measurements or video_id in asked_about:
-            episodes = dataset.workspace.questions(video_id).episodes or [None]
-            asked = map(Clip.of, asked_about.get(video_id, ()))
-            clips[video_id] = list(dict.fromkeys([*(Clip.cut(video_id, e) for e in episodes), *asked]))
-    return clips
+    asked_about, workspace = dataset.questions.by_video(), dataset.workspace
+    ids = [id for id, record in dataset.records.items() if record.measurements or id in asked_about]
+
+    def clips(video_id: str) -> list[Clip]:
+        episodes = workspace.questions(video_id).episodes or [None]
+        asked = map(Clip.of, asked_about.get(video_id, ()))
+        return list(dict.fromkeys([*(Clip.cut(video_id, episode) for episode in episodes), *asked]))
+
+    return dict(zip(ids, in_parallel(workspace, clips, ids), strict=True))
 
 
 def _write_test(dataset: Dataset, entries: Selection, videos: dict[Clip, Row], folder: Path) -> None:

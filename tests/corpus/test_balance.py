@@ -123,3 +123,12 @@ def test_items_of_the_old_gate_face_no_new_tell_and_reviewed_ones_go_last():
     for item in items:
         item.checks = [Verdict(check="blind", outcome="pass", proof={"looks": 2})]
     assert not tell_surplus(as_rows(items))
+
+
+@pytest.mark.parametrize(("added", "is_copy"), [(0, True), (2, True), (3, False)])
+def test_a_question_at_the_threshold_is_a_copy_and_one_past_it_is_not(added, is_copy):
+    for item in made_up_items(30, 0.25):
+        words = [f"{item.id}x{n}" for n in range(8 + added)]
+        item.question = " ".join(words[:8])
+        other = item.model_copy(update={"id": "z", "question": " ".join(words)})
+        assert duplicates([item, other]) == ({"z": item.id} if is_copy else {})
