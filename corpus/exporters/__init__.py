@@ -24,7 +24,10 @@ def export(
     from .destination import Destination
 
     write = EXPORTERS.guarded(format, EXPORTERS.load(format))
-    with Destination(out, format) as destination, open_dataset(workspace, settings, release) as dataset:
+    with (
+        Destination(out, format, release) as destination,
+        open_dataset(workspace, settings, release) as dataset,
+    ):
         write(dataset, destination.staging)
         write_credits(dataset, destination.staging)
         if format != "hf":

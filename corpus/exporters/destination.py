@@ -24,11 +24,11 @@ _UNFINISHED = re.compile(r"\.(?P<target>.+)\.(?:partial|previous)-(?:(?P<owner>\
 
 
 class Destination:
-    def __init__(self, out: str | Path, format: str) -> None:
+    def __init__(self, out: str | Path, format: str, release: str | None = None) -> None:
         if "://" in str(out):
             raise UsageError(f"An export goes to a folder on disk, not to {out}. Upload it from there.")
         self.target = Path(out).expanduser().resolve()
-        self._format = format
+        self._format, self._release = format, release
         self._earlier: ExportSummary | None = None
         self._verified: dict[str, tuple[int, int]] = {}
         self._check_replaceable()
@@ -94,6 +94,8 @@ class Destination:
             return "it is neither empty nor an earlier export"
         if earlier.format != self._format:
             return f"it holds an export in another format, {earlier.format}"
+        if earlier.release and self._release is None:
+            return f"it holds the release {earlier.release}, which only an export with --release replaces"
         for name, path in _entries(self.target):
             if path.is_symlink() or not self._is_untouched(earlier, name, path):
                 return f"{name} was added or changed since the last export"

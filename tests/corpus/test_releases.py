@@ -214,3 +214,14 @@ def test_what_a_killed_export_left_is_swept_and_a_running_one_is_not(cluereel, w
     assert len(list(Path().glob(".*.partial-*"))) == 2
     api.export("out")
     assert list(Path().glob(".*.partial-*")) == [running]
+
+
+def test_forgetting_the_release_does_not_overwrite_its_export(cluereel, workspace):
+    cluereel("release", "v1")
+    cluereel("export", "--out", "out", "--release", "v1")
+    released = files("out")
+    grow(workspace)
+    said = " ".join(cluereel("export", "--out", "out", status=2).split())
+    assert "holds the release v1" in said and "--release" in said and files("out") == released
+    cluereel("release", "v2")
+    assert cluereel("export", "--out", "out", "--release", "v2", "--json")["videos"] == 8

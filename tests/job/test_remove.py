@@ -99,7 +99,7 @@ def test_a_removal_that_is_killed_at_any_step_shows_nothing_and_is_finished(clue
                 break
             except SystemExit:
                 pass
-        assert [api.export("out", release=name).videos for name in (None, "v1")] == [1, 1]
+        assert [api.export(f"out-{name}", release=name).videos for name in (None, "v1")] == [1, 1]
         assert len(api.status().videos) == 1 and api.resume().requests == 0
         shutil.rmtree("workspace/counters")
         assert not traces(unwanted) and api.status().cost_usd == pytest.approx(cost_usd)
