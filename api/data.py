@@ -48,11 +48,20 @@ def settings(
 ) -> dict[str, Any]:
     """What the workspace remembers, after `reset` has gone back to the defaults and `settings` is added.
 
-    `reset` names settings or whole sections. No video is run, and finished ones stay as they are.
+    `reset` names settings or whole sections. No video is run, and finished ones stay as they are,
+    except that those which the blocklist rejected come back when it is reset.
     """
+    from ..schemas.settings.load import changed
+    from ..store.remembered import inherited
     from ..tasks.setup.start import change_remembered
 
-    return change_remembered(workspace, as_settings(settings), as_texts(reset))
+    remembered = change_remembered(workspace, given := as_settings(settings), as_texts(reset))
+    left = inherited(opened := Workspace.open(workspace), given)
+    if reset and not left.filter.blocklist:
+        from ..tasks.collect.footage import apply_blocklist
+
+        apply_blocklist(opened, changed(left, {"filter.blocklist": None}))
+    return remembered
 
 
 def export(

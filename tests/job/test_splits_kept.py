@@ -103,6 +103,11 @@ def test_the_blocklist_reaches_finished_videos_and_gives_them_back(cluereel, sid
 
     cluereel("run", "v", "--set", "filter.blocklist=none")
     assert (states(), len(sides())) == (["done"] * 3, 3)
+
+    for dropping in (("--reset", "filter.blocklist"), ("--set", "filter.blocklist=none")):
+        assert set(sides("--set", "filter.blocklist=block.txt")) == {"free"}
+        cluereel("settings", *dropping)
+        assert (len(sides()), states()) == (3, ["done"] * 3)
     assert standin.totals().requests == requests
 
 
