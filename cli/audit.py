@@ -53,7 +53,7 @@ def _describe(report: "AuditReport") -> str:
 def describe_senses(measured: "list[SenseScores]") -> str:
     from ..corpus.scoring.senses import NONE_MEASURED, sense_rows
 
-    heading = "Answered rightly, with the 95% interval"
+    heading = "Percent answered rightly, with the 95% interval"
     return f"{heading}\n{table([*sense_rows(measured)])}" if measured else NONE_MEASURED
 
 
@@ -77,13 +77,11 @@ def _shortcut_lines(report: "AuditReport") -> list[str]:
 
 
 def _cells(found: "Shortcuts", strategies: list[str]) -> list[str]:
+    from ..corpus.scoring.intervals import percent
+
     return [f"{found.questions:,}", f"{100 * found.chance:.0f}"] + [
         percent(getattr(found, name), found.intervals[name]) + "*" * (name in found.above_chance)
         if name in found.intervals
         else ""
         for name in strategies
     ]
-
-
-def percent(share: float, interval: tuple[float, float]) -> str:
-    return f"{100 * share:.1f} ({100 * interval[0]:.0f}-{100 * interval[1]:.0f})"

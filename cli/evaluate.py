@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..corpus.scoring.intervals import percent
 from ..schemas.settings.evaluate import MODE_NAMES, MODES, Mode
-from .audit import percent
 from .common import Invocation, budget_option, common_options, models_option, setting_option, table
 
 if TYPE_CHECKING:

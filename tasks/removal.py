@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel
 
+from ..corpus.clip_names import videos_meant
 from ..corpus.dataset.footage import forget_footage
 from ..schemas.digest import digest
 from ..schemas.errors import UsageError
@@ -179,12 +180,10 @@ def _eval_folders(workspace: Workspace, ids: Collection[str]) -> Iterable[str]:
     known = {paths.EVAL_PREFIX + name for name in (*ids, *(digest(name, length=20) for name in names))}
     for folder in (name for name in workspace.names(paths.VIDEOS) if name.startswith(paths.EVAL_PREFIX)):
         subject = (workspace.read_bytes(paths.video(folder, paths.SUBJECT)) or b"").decode()
-        stem = Path(subject).stem
         if (
             folder in known
             or folder.removeprefix(paths.EVAL_PREFIX).rpartition("-")[0] in ids
-            or stem in ids
-            or stem.rpartition("_")[0] in ids
+            or not videos_meant(subject).isdisjoint(ids)
         ):
             yield folder
 

@@ -20,6 +20,7 @@ from ...schemas.settings.filters import FilterSettings
 from ...schemas.video import VideoRecord
 from ...store.originals import is_replaced, original, s3_filesystem
 from ...store.setups import read_setup
+from ..clip_names import clip_name
 from ..dataset.selection import Dataset
 from .limits import Limits
 
@@ -48,8 +49,7 @@ class Clip:
 
     @classmethod
     def cut(cls, video_id: str, episode: Episode | None = None) -> Self:
-        name = f"{video_id}_{episode.start_s:.0f}-{episode.end_s:.0f}" if episode else video_id
-        return cls(name, video_id, episode)
+        return cls(clip_name(video_id, episode), video_id, episode)
 
     @property
     def video(self) -> str:

@@ -11,7 +11,7 @@ from ...schemas.evaluation import Question, QuestionFile
 from ...schemas.questions import Item
 from ...schemas.settings import Settings
 from ...store.workspace import Workspace
-from ..dataset.selection import open_dataset
+from ..dataset.selection import Dataset, open_dataset
 from ..dataset.splits import no_test_split
 from .predictions import needs_judge
 from .question_sets import read_question_set
@@ -43,16 +43,19 @@ def workspace_set(
 ) -> QuestionFile:
     """The dataset, or a release of it, as an export would hold it, with the same ids and letters."""
     with open_dataset(workspace, settings, release) as dataset:
-        dataset.note_exported()
-        questions = [
-            as_question(entry) for entries in (dataset.questions, dataset.streaming) for entry in entries
-        ]
-        for question in questions:
-            if question.until_s is None and (measured := dataset.records[question.video].measurements):
-                question.duration_s = measured.duration_s
+        return dataset_set(dataset, settings, as_benchmark=as_benchmark)
+
+
+def dataset_set(dataset: Dataset, settings: Settings, *, as_benchmark: bool = False) -> QuestionFile:
+    dataset.note_exported()
+    questions = [as_question(entry) for part in (dataset.questions, dataset.streaming) for entry in part]
+    for question in questions:
+        if question.until_s is None and (measured := dataset.records[question.video].measurements):
+            question.duration_s = measured.duration_s
     notes = dataset.notes if dataset.release else []
     if not questions:
-        raise UsageError(f"{workspace.location} has no accepted question yet. Name a file to score instead.")
+        location = dataset.workspace.location
+        raise UsageError(f"{location} has no accepted question yet. Name a file to score instead.")
     if (
         as_benchmark
         and settings.eval.split is None

@@ -15,6 +15,11 @@ def wilson(hits: float, count: int, z: float = Z_95) -> tuple[float, float]:
     return max(0.0, min(share, centre - radius)), min(1.0, max(share, centre + radius))
 
 
+def percent(share: float, interval: tuple[float, float]) -> str:
+    """A table's cell, such as `24.5 (22-27)`."""
+    return f"{100 * share:.1f} ({100 * interval[0]:.0f}-{100 * interval[1]:.0f})"
+
+
 def share_of(results: Sequence[bool]) -> Share:
     low, high = wilson(sum(results), len(results))
     return Share(value=sum(results) / len(results), low=low, high=high)

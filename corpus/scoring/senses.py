@@ -5,7 +5,6 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
-from pathlib import PurePosixPath
 from typing import Literal
 
 from ...schemas.digest import digest
@@ -15,6 +14,8 @@ from ...store import paths
 from ...store.ledger import dataset_models
 from ...store.setups import read_setups
 from ...store.workspace import Workspace
+from ..clip_names import videos_meant
+from .intervals import percent
 from .report import scored_group
 
 NONE_MEASURED = (
@@ -28,15 +29,13 @@ _FORMAT_NAMES = {"mcq": "multiple choice", "open": "open"}
 def made_here(workspace: Workspace, videos: Iterable[str]) -> bool:
     """Whether these are the workspace's own videos, named by id or by the path that an export gave them."""
     stored = {name.removesuffix(".json") for name in workspace.names(paths.RECORDS)}
-    files = map(PurePosixPath, videos)
-    # An episode's file is called ID_START-END.
-    return all(stored & {str(f), *f.parts, f.stem, f.stem.rpartition("_")[0]} for f in files)
+    return all(stored & videos_meant(name) for name in set(videos))
 
 
-def took_part(workspace: Workspace, models: Iterable[str]) -> bool:
-    """Whether any of them has described, written or judged for the dataset."""
+def participants(workspace: Workspace) -> set[str]:
+    """The models that have described, written or judged for the dataset."""
     bound = {name for _, setup in read_setups(workspace) for name in setup.models.values()}
-    return not (bound | dataset_models(workspace)).isdisjoint(models)
+    return bound | dataset_models(workspace)
 
 
 def sense_scores(
@@ -83,11 +82,11 @@ def sense_rows(measured: Sequence[SenseScores]) -> list[list[str]]:
                 _FORMAT_NAMES[name],
                 f"{group.questions:,}",
             ]
-            rows.append([*about, f"{group.chance:.0%}", *(_cell(group.modes.get(mode)) for mode in _ORDER)])
+            rows.append(
+                [*about, f"{100 * group.chance:.0f}", *(_cell(group.modes.get(mode)) for mode in _ORDER)]
+            )
     return rows
 
 
 def _cell(score: Score | None) -> str:
-    if score is None:
-        return "not asked"
-    return f"{score.accuracy:.0%} ({100 * score.interval[0]:.0f}-{100 * score.interval[1]:.0f})"
+    return percent(score.accuracy, score.interval) if score else "not asked"

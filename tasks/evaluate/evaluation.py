@@ -11,7 +11,7 @@ from ...corpus.scoring.eval_files import model_in, report_files
 from ...corpus.scoring.eval_sets import by_video, chosen, question_set
 from ...corpus.scoring.predictions import needs_judge, read_predictions
 from ...corpus.scoring.report import score
-from ...corpus.scoring.senses import made_here, save_sense_scores, sense_scores, took_part
+from ...corpus.scoring.senses import made_here, participants, save_sense_scores, sense_scores
 from ...corpus.scoring.versions import asked_hash, other_version, set_version
 from ...models.prices import check_prices
 from ...schemas.digest import digest
@@ -50,12 +50,15 @@ class Evaluation:
         compare: Sequence[str] = (),
         *,
         release: str | None = None,
-        multiple_choice_only: bool = False,
+        audited: QuestionFile | None = None,
     ) -> None:
-        """Reads the files, so it blocks. With neither `models` nor `predictions`, the settings' is asked."""
-        found = question_set(file, workspace, settings, release, as_benchmark=not multiple_choice_only)
+        """Reads the files, so it blocks. With neither `models` nor `predictions`, the settings' is asked.
+
+        `audited` is the set as an audit has read it. Just its multiple-choice questions are then asked.
+        """
+        found = audited or question_set(file, workspace, settings, release, as_benchmark=True)
         self._version = set_version(found.questions)
-        if multiple_choice_only:
+        if audited:
             self.found = QuestionFile(found.name, multiple_choice(found))
         else:
             self.found = chosen(found, settings)
@@ -133,9 +136,7 @@ class Evaluation:
             prediction.version, prediction.asked = self._version, hashes[prediction.id]
         if run:
             report.cost_usd, report.requests, report.exit_status = run.cost_usd, run.requests, run.exit_status
-            opened = Workspace(run.workspace)
-            notes = (self._record(opened, names_asked(own), n, made[n]) for n, own in self._asked.items())
-            report.notes += dict.fromkeys(chain(*notes))
+            report.notes += dict.fromkeys(self._record(Workspace(run.workspace), made))
         if location := out or (run and run.workspace):
             store = Workspace(location)
             for file_name, data in report_files(report, made).items():
@@ -143,17 +144,17 @@ class Evaluation:
                 report.files.append(f"{store.location}/{path}")
         return report
 
-    def _record(
-        self, workspace: Workspace, models: list[str], name: str, made: list[Prediction]
-    ) -> list[str]:
+    def _record(self, workspace: Workspace, made: dict[str, list[Prediction]]) -> Iterator[str]:
         """Keeps the figures for `status` and the dataset card, if they tell of this workspace's questions."""
         questions = [q for q in self.found.questions if q.until_s is None or q.is_episode]
-        if not questions or not made_here(workspace, (question.video for question in questions)):
-            return []
-        if took_part(workspace, models):
-            return [f"{name} took part in making these questions, so its single-sense scores prove nothing."]
-        saved = save_sense_scores(workspace, sense_scores(name, "videos", questions, made))
-        return ["`status` and the dataset card now show these figures."] * saved
+        if not (made and questions and made_here(workspace, (question.video for question in questions))):
+            return
+        makers = participants(workspace)
+        for name, own in self._asked.items():
+            if not makers.isdisjoint(names_asked(own)):
+                yield f"{name} took part in making these questions, so its single-sense scores prove nothing."
+            elif save_sense_scores(workspace, sense_scores(name, "videos", questions, made[name])):
+                yield "`status` and the dataset card now show these figures."
 
 
 def raise_unanswered(predictions: Sequence[Prediction]) -> None:

@@ -1,10 +1,9 @@
 """An audit that also asks a model: from each sense where that proves something, and otherwise only blind."""
 
 from ...corpus.scoring.audit import audit
-from ...corpus.scoring.eval_sets import question_set
 from ...corpus.scoring.report import failure_counts
-from ...corpus.scoring.scripted_sets import scripted_sample
-from ...corpus.scoring.senses import made_here, save_sense_scores, sense_scores, took_part
+from ...corpus.scoring.scripted_sets import set_and_sample
+from ...corpus.scoring.senses import made_here, participants, save_sense_scores, sense_scores
 from ...models.catalog import binding_for
 from ...models.prices import check_prices
 from ...schemas.evaluation import AuditReport
@@ -24,19 +23,19 @@ class JudgeAudit:
         check_prices(settings, ["judge"])
         judge = binding_for(settings.models, "judge")
         self._workspace, self._name = workspace, str(judge.name).rpartition("/")[2]
-        self._found = question_set(file, workspace.location, settings)
+        self._found, sample = set_and_sample(file, workspace, settings)
         self._is_own = made_here(workspace, (question.video for question in self._found.questions))
         self.asking: ScriptAudit | Evaluation
-        if self._is_own and took_part(workspace, [str(judge.name)]):
+        if self._is_own and str(judge.name) in participants(workspace):
             self._found.notes.append(
                 f"{self._name} took part in making these questions, so it was only asked blind."
                 " Name another model with --model to measure each sense."
             )
-        elif sample := scripted_sample(file, workspace, settings):
+        elif sample:
             self.settings, self.asking = settings, ScriptAudit(sample, settings)
             return
         self.settings = changed(settings, {"eval.modes": ["blind"], "models.see": judge.model_dump()})
-        self.asking = Evaluation(file, workspace.location, self.settings, multiple_choice_only=True)
+        self.asking = Evaluation(file, workspace.location, self.settings, audited=self._found)
 
     def report(self, run: RunSummary) -> AuditReport:
         answers = self.asking.predictions(run)

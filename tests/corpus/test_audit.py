@@ -5,9 +5,17 @@ import sys
 
 import pytest
 
+from cluereel.corpus.clip_names import videos_meant
+from cluereel.corpus.dataset.selection import Dataset
+from cluereel.corpus.exporters.videos import Clip
 from cluereel.corpus.scoring.audit import audit
 from cluereel.corpus.scoring.intervals import paired_difference, wilson
 from cluereel.schemas.evaluation import Question, QuestionFile
+from cluereel.schemas.script import Episode
+from cluereel.schemas.settings.load import load_settings
+from cluereel.tasks.evaluate import judge_audit
+from cluereel.tasks.evaluate.script_audit import ScriptAudit
+from tests.corpus.workspaces import fill_workspace
 from tests.shared import shared
 
 
@@ -74,3 +82,20 @@ def test_the_command_needs_no_prefect_and_no_workspace(tmp_path):
     assert (report["questions"], report["chance"]) == (len(answers), 0.25)
     assert report["best_position"] == max(map(answers.count, "ABCD")) / len(answers)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_clip_is_traced_to_its_video_and_to_no_other():
+    episode = Clip.cut("youtube-a_b", Episode(number=2, start_s=112, end_s=230.4))
+    assert all("youtube-a_b" in videos_meant(name) for name in (episode.video, episode.sound, "youtube-a_b"))
+    assert "youtube-a" not in videos_meant(Clip.cut("youtube-a_b").video)
+
+
+@pytest.mark.parametrize("model", ["maker", "outsider"])
+def test_an_audit_with_a_model_reads_the_dataset_once(tmp_path, monkeypatch, model):
+    workspace, opened, read = fill_workspace(tmp_path, 2), [], Dataset._read
+    monkeypatch.setattr(Dataset, "_read", lambda dataset: opened.append(dataset) or read(dataset))
+    monkeypatch.setattr(judge_audit, "participants", lambda workspace: {"maker"})
+    judge = {"backend": "gemini", "name": model, "input_usd": 1, "output_usd": 1}
+    settings = load_settings(overrides={"models.preset": "gemini", "models.judge": judge})
+    asking = judge_audit.JudgeAudit(None, workspace, settings).asking
+    assert len(opened) == 1 and isinstance(asking, ScriptAudit) == (model == "outsider")

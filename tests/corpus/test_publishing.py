@@ -150,7 +150,7 @@ def test_a_release_and_its_card_keep_the_single_sense_figures_of_their_time(clue
     measure_senses(workspace)
     cluereel("release", "measured")
     add(workspace, "b")
-    for release, figures in (("unmeasured", "No figure was measured"), ("measured", "31% (23-39)")):
+    for release, figures in (("unmeasured", "No figure was measured"), ("measured", "31.0 (23-39)")):
         assert figures in cluereel("stats", "--release", release)
         cluereel("export", "--format", "hf", "--videos", "none", "--release", release, "--out", release)
         assert figures in Path(release, "README.md").read_text()
