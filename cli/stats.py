@@ -51,7 +51,11 @@ def _describe(stats: "Stats", out: str | None) -> Iterator[str]:
     if len(lengths := length_rows(stats)) > 1:
         yield table(lengths)
     measured = table(sense_rows(stats.single_sense))
-    yield f"Accuracy by sense, with 95% intervals\n{measured}" if stats.single_sense else NONE_MEASURED
+    yield (
+        f"Accuracy by sense, in percent with 95% intervals\n{measured}"
+        if stats.single_sense
+        else NONE_MEASURED
+    )
     yield old_gate_note(stats)
     if stats.held_back:
         yield "Held back, and not counted:\n" + table(
