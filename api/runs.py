@@ -87,18 +87,11 @@ def resume(
     on_progress: OnProgress | None = None,
 ) -> RunSummary:
     """Finish what is pending, paused or failed, with the settings that each video was begun with."""
-    from ..corpus.dataset.splits import moved_sides
-    from ..store.videos import Videos
-    from ..tasks.removal import finish_removals
     from ..tasks.setup.resuming import to_test_gate, unfinished
-    from ..tasks.setup.start import resolved
 
     opened, given = Workspace.open(workspace), as_settings(settings)
     ids, causes = as_texts(ids), as_texts(causes)
-    finish_removals(opened)
-    known = Videos(opened)
-    left = unfinished(opened, given, ids, causes) if ids or causes or any(known.unfinished()) else []
-    videos = [*left, *to_test_gate(opened, given, moved_sides(opened, resolved(opened, given), known))]
+    videos = [*unfinished(opened, given, ids, causes), *to_test_gate(opened, given)]
     return _if_all_settled(opened, videos, on_progress) or run_flow(
         "run:resume_videos",
         on_progress,

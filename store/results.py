@@ -1,7 +1,7 @@
 """What a finished video was made with, and which of its result files are missing or damaged."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -10,7 +10,6 @@ from ..schemas.questions import QuestionSet
 from ..schemas.script import Script
 from ..schemas.video import VideoRecord
 from . import paths
-from .index import SMALL_UP_TO
 from .setups import Setups
 from .workspace import DamagedFile, Workspace
 
@@ -59,15 +58,6 @@ def lost_files(
         return bool(changed_at and changed_at <= saved_at) or parses(workspace, record.id, name)
 
     return [name for name in names if not is_intact(name)]
-
-
-def all_lost_files(
-    workspace: Workspace, records: Sequence[VideoRecord], suspects: Collection[str] = ()
-) -> dict[str, list[str]]:
-    """As `lost_among`. In a small workspace every file is parsed, and in any those of `suspects`."""
-    done = [record for record in records if record.state == "done"]
-    lost = lost_among(workspace, done, parse_all=len(done) <= SMALL_UP_TO)
-    return lost | lost_among(workspace, [record for record in done if record.id in suspects], parse_all=True)
 
 
 def lost_among(

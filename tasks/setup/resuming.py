@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from ...corpus.dataset.splits import Sides, read_sides
+from ...corpus.dataset.splits import Sides, moved_sides
 from ...schemas.errors import UsageError
 from ...schemas.settings import Settings
 from ...schemas.settings.load import changed, explicit, stored_settings
 from ...store.remembered import overlaid
-from ...store.results import LOST, all_lost_files
+from ...store.results import LOST
 from ...store.setups import read_setup
+from ...store.videos import Videos
 from ...store.workspace import Workspace
 from ..removal import finish_removals
 from .planning import Planner, with_guards
@@ -45,11 +46,10 @@ def unfinished(
     """
     wanted_ids, wanted_causes = _words(ids), {cause.lower().replace("-", "_") for cause in _words(causes)}
     finish_removals(workspace)
-    records, seen_causes, due = list(workspace.records()), set(), []
-    seen_ids, lost = {record.id for record in records}, all_lost_files(workspace, records, wanted_ids)
+    videos, seen_causes, due = Videos(workspace), set(), []
+    records, lost = videos.unfinished(wanted_ids)
     for record in records:
-        if not (cause := record.open_cause or (record.id in lost and LOST)):
-            continue
+        cause = record.open_cause or LOST
         seen_causes.add(cause)
         if wanted_causes:
             chosen = cause in wanted_causes or (flow_run and record.flow_run == flow_run)
@@ -57,7 +57,8 @@ def unfinished(
             chosen = wanted_ids or cause not in FINAL_CAUSES
         if chosen and (not wanted_ids or record.id in wanted_ids):
             due.append(record)
-    _require_known(wanted_ids, seen_ids)
+    if wanted_ids:
+        _require_known(wanted_ids, {*videos.records(wanted_ids)})
     if unknown := wanted_causes - seen_causes - {*USUAL_CAUSES}:
         close = difflib.get_close_matches(min(unknown), [*seen_causes, *USUAL_CAUSES], n=1)
         hint = f" Did you mean {close[0]!r}?" if close else ""
@@ -82,19 +83,19 @@ def to_recheck(workspace: Workspace, settings: Settings, ids: Sequence[str]) -> 
         require_usable(own)
         return own
 
-    wanted, records = _words(ids), list(workspace.records())
-    _require_known(wanted, {record.id for record in records})
+    wanted = _words(ids)
+    records = Videos(workspace).records(wanted or None)
+    _require_known(wanted, {*records})
     return [
         StoredWork(record.source, made_with(record.fingerprint), "recheck")
-        for record in records
+        for record in records.values()
         if record.state == "done" and (record.funnel.drafts or record.streaming_funnel.drafts)
-        if not wanted or record.id in wanted
     ]
 
 
 def to_test_gate(workspace: Workspace, settings: Settings, sides: Sides | None = None) -> list[StoredWork]:
     """The finished videos whose items have become test items."""
-    due = (sides or read_sides(workspace, resolved(workspace, settings))).awaiting_gate()
+    due = (sides or moved_sides(workspace, resolved(workspace, settings))).awaiting_gate()
     return to_recheck(workspace, settings, sorted(due)) if due else []
 
 

@@ -16,9 +16,11 @@ from cluereel.corpus import kept_stats, stats
 from cluereel.corpus.dataset import footage
 from cluereel.schemas.decisions import content_hash
 from cluereel.schemas.measurements import Signature
+from cluereel.schemas.settings import Settings
 from cluereel.store import disk_stamps, index, stamps, videos
 from cluereel.store.decisions import DecisionLog
 from cluereel.store.workspace import Workspace
+from cluereel.tasks.setup.resuming import unfinished
 from tests.corpus.workspaces import add_video, fill_workspace, usual_items
 from tests.job.test_s3 import server  # noqa: F401
 
@@ -93,6 +95,17 @@ def test_files_that_a_user_edits_copies_or_deletes(workspace):
     status = answer(api.status, workspace)
     assert status.states == {"done": 4, "failed": 1}
     assert status.videos[2].source == "/videos/w00002.mp4"
+
+
+def test_resume_finds_what_is_left_through_it(workspace):
+    def left(*ids):
+        time.sleep(SETTLED_S)
+        return [work.source.id for work in unfinished(workspace, Settings(), ids)]
+
+    assert left() == left("v00001") == []
+    add_video(workspace, "v00000", state="pending", cause="budget")
+    workspace.remove("videos/v00002/questions.json")
+    assert (left(), left("v00002")) == (["v00000", "v00002"], ["v00002"])
 
 
 def test_a_file_that_was_written_just_now_is_not_trusted(workspace, monkeypatch):
