@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from .questions import Clue, Item
+from .questions import Clue, Format, Item
 
 FAMILY_SIZE = 4
 CUE_SLOT = "{cue}"
@@ -26,6 +26,7 @@ class TaskType(BaseModel):
     subtasks: dict[str, str] = {}
     answer: Literal["text", "order"] = "text"
     simultaneous: bool = False
+    weight: float = Field(default=1, gt=0)  # Its share of a video's families, before `qa.weights`.
     # Users' task files may hold these two, which have no effect.
     distractors: dict[str, str] = {}
     needs_ending: bool = False
@@ -37,9 +38,14 @@ class Brief(BaseModel):
     task: TaskType
     subtask: str | None = None
     clue: Clue | None = None
-    # Each answer joins a heard and a seen fact. One sense would recognise it among options, so it stays open.
-    joint: bool = False
+    format: Format = "open"
     failed: list[Item] = []  # The rejected members of the family to repair.
+
+    @property
+    def joint(self) -> bool:
+        """Each answer joins a heard and a seen fact. Among options, either sense would know its half."""
+        task = self.task
+        return bool(task.clue) and task.answer == "text" and self.format == "open" and not task.simultaneous
 
 
 class Thread(BaseModel, title="Thread"):
@@ -74,7 +80,6 @@ class Member(BaseModel, title="Member"):
 
 class Family(BaseModel, title="Family"):
     brief: str
-    scene: str = ""  # Naming it first keeps the writer's cues inside one.
     link: Link
     question: str
     events: list[OrderedEvent]

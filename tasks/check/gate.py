@@ -46,7 +46,7 @@ async def gate(
         (n, check)
         for n, item in enumerate(items)
         if item.state == "accepted"
-        for check in _next_checks(item, waiting[n], staggered=settings.staggered)
+        for check in _next_checks(waiting[n], staggered=settings.staggered)
     ]:
         requests = [AnswerRequest(items[n], check, roles_for(job, check.view)[0]) for n, check in due]
         verdicts = await _judged(job, judge, requests)
@@ -74,15 +74,11 @@ def decided(item: Item, *verdicts: Verdict) -> Item:
     return item.model_copy(update={"state": state, "checks": checks})
 
 
-def _next_checks(item: Item, waiting: Sequence[ViewCheck], *, staggered: bool) -> list[ViewCheck]:
-    """Real media is dear, so its checks wait until all others have passed.
-
-    An open question is put blind only once it has passed the other views. Among all of a video's drafts,
-    a judge would learn enough from the rest to answer it.
-    """
+def _next_checks(waiting: Sequence[ViewCheck], *, staggered: bool) -> list[ViewCheck]:
+    """One sense rejects most drafts, so it goes first. Real media is dear, so it goes last."""
     on_text = [check for check in waiting if check.view.media is None]
-    sighted = [check for check in on_text if item.options or check.view.senses != "none"]
-    return (sighted or on_text)[: 1 if staggered else None] or list(waiting)
+    one_sense = [check for check in on_text if check.must == "fail" and check.view.senses != "none"]
+    return (one_sense or on_text)[: 1 if staggered else None] or list(waiting)
 
 
 async def _judged(job: Job, judge: Judge, requests: Sequence[AnswerRequest]) -> list[Verdict]:

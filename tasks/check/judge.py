@@ -1,7 +1,6 @@
 """Sends questions and open answers to the judge model in groups, and never the same one twice."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar
@@ -15,6 +14,7 @@ from ...schemas.questions import Item
 from ...schemas.settings.models import Role
 from ...store import paths
 from ..job import Job, chunks, tally, together
+from .grouping import group
 from .views import ViewCheck
 
 # Causes that may lie in one item of a group, as opposed to an outage.
@@ -75,9 +75,20 @@ class Judge:
             for r in requests
         ]
         most = self._job.settings.checks.items_per_request
-        return await self._replies(
-            requests, keys, self._answers, "answers", lambda new: group(new, most), self._answer
-        )
+
+        def grouped(new: list[AnswerRequest]) -> list[Sequence[AnswerRequest]]:
+            alike: dict[tuple[object, ...], list[AnswerRequest]] = {}
+            for request in new:
+                alike.setdefault((request.check.view_key, request.check.must, request.role), []).append(
+                    request
+                )
+            return [
+                [same[n] for n in places]
+                for same in alike.values()
+                for places in group([request.item for request in same], same[0].check, most)
+            ]
+
+        return await self._replies(requests, keys, self._answers, "answers", grouped, self._answer)
 
     async def grade(self, requests: Sequence[GradeRequest]) -> list[Graded | VideoError]:
         """In order."""
@@ -162,43 +173,6 @@ class Judge:
             salvage=len(pairs) > 1,
         )
         return _by_number(reply.grades)
-
-
-def group(requests: Sequence[AnswerRequest], most: int) -> list[list[AnswerRequest]]:
-    """As few groups as possible, each of one view and role, in which no item gives another away."""
-    by_view: dict[tuple[object, ...], list[list[AnswerRequest]]] = defaultdict(list)
-    for request in requests:
-        groups = by_view[request.check.view_key, request.check.must, request.role, _tells_of_hidden(request)]
-        for members in groups:
-            if len(members) < most and not any(give_away(request.item, other.item) for other in members):
-                members.append(request)
-                break
-        else:
-            groups.append([request])
-    return [members for groups in by_view.values() for members in groups]
-
-
-def _tells_of_hidden(request: AnswerRequest) -> bool:
-    """Whether its wording tells of the sense that the view lacks, and so could answer other questions."""
-    item, senses = request.item, request.check.view.senses
-    if item.options or not item.cue_id or senses in ("none", "both"):
-        return False
-    # An ordering question lists seen events, and only one heard word.
-    heard = not item.events and any(p.id == item.cue_id and p.modality == "audio" for p in item.evidence)
-    return heard == (senses == "visual")
-
-
-def give_away(item: Item, other: Item) -> bool:
-    """A family's question never says which answer goes with its cue. Any other may answer its neighbour."""
-    if item.family and other.family:
-        return item.format != other.format
-    return any(
-        own.id == theirs.id
-        if own.id and theirs.id
-        else own.modality == theirs.modality and own.overlap_s(theirs) > 0
-        for own in item.evidence
-        for theirs in other.evidence
-    )
 
 
 async def _ask(

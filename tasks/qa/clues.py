@@ -10,7 +10,7 @@ from ...schemas.writing import Brief, CluesReply, MinedClue, TaskType
 from ...text.choices import plain
 from ..job import Job, chunks, together
 from ..script.anchoring import ids_in, unknown_ids, worth_asking_again
-from .families import spans_segments
+from .evidence import spans_segments
 
 
 async def mine_clues(job: Job, script: Script, briefs: Sequence[Brief]) -> list[Clue]:

@@ -7,35 +7,28 @@ In a joint family the cue only names a subject, and each answer joins something 
 
 import re
 from collections.abc import Sequence
-from functools import partial
-from itertools import pairwise
+from functools import partial, reduce
+from itertools import product
 
 from ...schemas.digest import digest, seeded
 from ...schemas.questions import Distractor, Evidence, Item
-from ...schemas.script import Event, Line, Script, Sound, Span
+from ...schemas.script import Script
 from ...schemas.settings.qa import QaSettings
 from ...schemas.verdict import Verdict
 from ...schemas.writing import CUE_SLOT, FAMILY_SIZE, Brief, Family, Member, OrderedEvent
+from ...text.words import joined_sentences
 from ..script.anchoring import id_in, ids_in, unknown_ids, without_ids
+from .evidence import cue_span, member_fault, rival_fault
 from .options import as_open, with_options
-from .timing import (
-    letters,
-    occurrences,
-    points_at,
-    precedes,
-    quotation_in,
-    stays_clear,
-    word_margin,
-)
+from .timing import letters
 
 # A question without a rival has only one moment to mean, so one sense answers it.
 LEAST_MEMBERS = 2
 # Options are shuffled afterwards, so a letter or position would point at the wrong one.
 _LETTERED = re.compile(r"^\(?[A-D][.)]\s+|^（?[A-D][、．）]")
-_LINK_WORDS = {"while": "during", "before": "just before", "after": "just after"}
 
 
-def tidied(script: Script, family: Family) -> Family:
+def tidied(script: Script, brief: Brief, family: Family) -> Family:
     """Mends the slips of spelling that are not worth a second request."""
     prose = partial(without_ids, known=script.events())
     members = [
@@ -49,7 +42,10 @@ def tidied(script: Script, family: Family) -> Family:
         )
         for member in family.members[:FAMILY_SIZE]
     ]
-    events = [OrderedEvent(cite=id_in(event.cite), text=prose(event.text)) for event in family.events]
+    events = []
+    if brief.task.answer == "order":  # Code works out what its cues point at.
+        events = [OrderedEvent(cite=id_in(event.cite), text=prose(event.text)) for event in family.events]
+        members = [member.model_copy(update={"at": [], "elsewhere": []}) for member in members]
     question = re.sub(r"[{｛]+\s*cue\s*[}｝]+", CUE_SLOT, prose(family.question), flags=re.IGNORECASE)
     return family.model_copy(update={"question": question, "events": events, "members": members})
 
@@ -65,8 +61,9 @@ def family_faults(script: Script, brief: Brief, family: Family) -> list[str]:
     ):
         return [f"Give {FAMILY_SIZE} members, each with a different cue."]
     if brief.task.answer == "order":
-        complete = len({letters(event.text) for event in family.events} - {""}) == len(family.events) == 3
-        return [] if complete and family.question else ["Give a lead-in, and three different events."]
+        different = len({letters(event.text) for event in family.events} - {""}) == len(family.events)
+        complete = different and (len(family.events), len(members)) == (2, FAMILY_SIZE)
+        return [] if complete and family.question else ["Give a lead-in, two different events and four cues."]
     if family.question.count(CUE_SLOT) != 1:
         return [f"The question must hold {CUE_SLOT} once."]
     if len({letters(member.answer) for member in members if member.at} - {""}) < len(members):
@@ -77,9 +74,9 @@ def family_faults(script: Script, brief: Brief, family: Family) -> list[str]:
 
 
 def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> list[Item]:
-    """An open draft for each member of a faultless family. One whose evidence fails is already rejected.
+    """A draft for each member of a faultless family. One whose evidence fails is already rejected.
 
-    A draft's `distractors` are the other three answers, where they are fit to be its wrong options.
+    A family that was meant to have options but lacks four answers is open, unless `qa.mcq_share` is 1.
     """
     known, is_order = script.events(), brief.task.answer == "order"
     blank = Item(
@@ -94,50 +91,45 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
         family=f"{script.video_id}_{digest(brief.task.name, family.question, family.members, length=10)}",
         repair_of=brief.failed[0].id if brief.failed else None,
     )
-    items = []
-    for member in family.members:
-        ids = (
-            member.cue_id,
-            *([e.cite for e in family.events] if is_order else member.at + member.elsewhere),
-        )
+    fillings = _fillings(family)
+    drafts = []
+    for members in fillings:
+        ids = [id for m in members for id in (m.cue_id, *m.at, *m.elsewhere)] + [
+            e.cite for e in family.events
+        ]
         cited = sorted((known[id] for id in dict.fromkeys(ids)), key=lambda event: event.start_s)
         item = blank.model_copy(
             update={
                 "evidence": [*map(Evidence.of, cited)],
-                "cue_id": None if brief.joint else member.cue_id,
-                "reasoning": member.reasoning,
+                "cue_id": None if brief.joint else members[0].cue_id,
+                "reasoning": reduce(joined_sentences, (member.reasoning for member in members)),
             }
         )
-        item = as_open(
-            _ordering(item, family, member, known, qa.seed) if is_order else _filled(item, family, member)
+        drafts.append(
+            _ordering(item, family, members, script, qa) if is_order else _filled(item, family, members[0])
         )
-        if fault := _member_fault(script, brief, family, member, cited, qa.timing_margin_s):
+    answers = [item.answer for item in drafts]
+    has_options = brief.format == "mcq" and len(set(answers)) == FAMILY_SIZE
+    items = []
+    for item, members in zip(drafts, fillings, strict=True):
+        wrong = [Distractor(text=text, kind="other_cue") for text in answers if text != item.answer]
+        item = with_options(item, wrong, qa.seed) if has_options else as_open(item)
+        fault = member_fault(script, brief, family, members, qa.timing_margin_s)
+        if has_options:
+            fault = fault or rival_fault(script, family, members[0], qa.timing_margin_s)
+        elif brief.format == "mcq" and (is_order or qa.mcq_share == 1):
+            fault = fault or Verdict.rejection("options", "Its family needs four different answers.")
+        if fault:
             item.state, item.checks = "rejected", [fault]
         items.append(item)
-    if brief.joint:
-        return items
-    answers = [item.conclusion.removesuffix("." if is_order else "") for item in items]
-    for item, member, own in zip(items, family.members, answers, strict=True):
-        when, margin_s = _cue_span(known[member.cue_id], member, qa.timing_margin_s)
-        rivals = [[known[id] for id in other.at] for other in family.members if other is not member]
-        if len(set(answers)) == FAMILY_SIZE and all(
-            stays_clear(when, at, family.link, margin_s) for at in rivals
-        ):
-            item.distractors = [Distractor(text=text, kind="other_cue") for text in answers if text != own]
     return items
 
 
-def spans_segments(script: Script, events: Sequence[Event]) -> bool:
-    """Whether they reach across segments that are not neighbours."""
-    numbers = [script.segment_of(event).number for event in events]
-    return bool(numbers) and max(numbers) - min(numbers) >= 2
-
-
-def as_multiple_choice(item: Item, seed: int) -> Item:
-    """An open member that has distractors, as a new draft whose options are its family's answers."""
-    answer = item.conclusion.removesuffix("." if item.events else "")
-    draft = item.model_copy(update={"answer": answer, "state": "draft", "checks": []})
-    return with_options(draft, item.distractors, seed)
+def _fillings(family: Family) -> list[tuple[Member, ...]]:
+    """The members that make each question. An order of two events takes one of each event's two cues."""
+    if len(family.events) == 2:
+        return list(product(family.members[:2], family.members[2:]))
+    return [(member,) for member in family.members]
 
 
 def _filled(item: Item, family: Family, member: Member) -> Item:
@@ -145,59 +137,17 @@ def _filled(item: Item, family: Family, member: Member) -> Item:
     return item.model_copy(update={"question": _capitalised(question), "answer": member.answer})
 
 
-def _ordering(item: Item, family: Family, member: Member, known: dict[str, Event], seed: int) -> Item:
-    """Three events of one sense, and the cue. The members' answers differ only in where the cue falls."""
-    texts = {event.cite: event.text for event in family.events} | {member.cue_id: member.cue}
-    listed = seeded(seed, item.family).sample(list(texts), len(texts))
-    order = sorted(texts, key=lambda id: known[id].start_s)
-    events = [_capitalised(texts[id]) for id in listed]
+def _ordering(item: Item, family: Family, members: Sequence[Member], script: Script, qa: QaSettings) -> Item:
+    """The events of one sense, and the cues. The family's answers differ only in where the cues fall."""
+    known = script.events()
+    timed = [(known[event.cite].start_s, event.text) for event in family.events]
+    timed += [(cue_span(known[m.cue_id], m, qa.timing_margin_s)[0].start_s, m.cue) for m in members]
+    listed = seeded(qa.seed, item.family).sample(timed, len(timed))
+    events = [_capitalised(text) for _, text in listed]
     question = "\n".join([family.question, *(f"({n}) {text}" for n, text in enumerate(events, 1))])
-    answer = " → ".join(f"({listed.index(id) + 1})" for id in order)
+    answer = " → ".join(f"({listed.index(entry) + 1})" for entry in sorted(timed))
     return item.model_copy(update={"question": question, "answer": answer, "events": events})
 
 
 def _capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def _cue_span(cue: Event, member: Member, margin_s: float) -> tuple[Span, float]:
-    """When the cue happens, which for a quotation is part of its line, and the margin that this needs."""
-    if isinstance(cue, Line) and (spoken := occurrences(cue, quotation_in(member.cue) or "")):
-        return spoken[0], word_margin(cue, margin_s)
-    return cue, margin_s
-
-
-def _member_fault(
-    script: Script, brief: Brief, family: Family, member: Member, cited: Sequence[Event], margin_s: float
-) -> Verdict | None:
-    known, is_order = script.events(), brief.task.answer == "order"
-    cue = known[member.cue_id]
-    pointed_at = [known[id] for id in ([event.cite for event in family.events] if is_order else member.at)]
-    if any(event.modality == cue.modality for event in pointed_at):
-        return Verdict.rejection(
-            "evidence", f"The cue {cue.id} and what it points at must come from different senses."
-        )
-    if brief.clue and not spans_segments(script, cited):
-        return Verdict.rejection("evidence", "Its ids must reach across segments that are not neighbours.")
-    if brief.joint:  # It makes no claim about time.
-        return None
-    if isinstance(cue, Line) and (quotation := quotation_in(member.cue)):
-        if not occurrences(cue, quotation):
-            return Verdict.rejection("evidence", f"The cue does not quote {cue.id} exactly.")
-        if sum(len(occurrences(line, quotation)) for line in script.lines) > 1:
-            return Verdict.rejection("evidence", "The quoted words are said more than once.")
-    elif isinstance(cue, Sound) and sum(letters(s.text) == letters(cue.text) for s in script.sounds) > 1:
-        return Verdict.rejection("evidence", f"The sound {cue.id} is heard more than once.")
-
-    when, margin_s = _cue_span(cue, member, margin_s)
-    if is_order:
-        in_order = sorted([when, *pointed_at], key=lambda span: span.start_s)
-        if not all(precedes(first, second, margin_s) for first, second in pairwise(in_order)):
-            return Verdict.rejection(
-                "timing", "Two of its events are too close together for their order to be sure."
-            )
-    elif not points_at(when, pointed_at, family.link, margin_s):
-        return Verdict.rejection(
-            "timing", f"{' '.join(member.at)} is not surely {_LINK_WORDS[family.link]} {cue.id}."
-        )
-    return None

@@ -1,6 +1,8 @@
 """Decides which families a video is asked for."""
 
 import math
+import random
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from ...prompts.task_types import load_task_types, require_known
@@ -12,7 +14,7 @@ from ...schemas.writing import FAMILY_SIZE, Brief, TaskType
 from ..job import Job
 
 # The share of planned questions that came through writing and the gate in the trial (docs/figures.md).
-YIELD = 0.1
+YIELD = 0.2
 FILLED = 0.75  # The share of a family's places that the writer fills.
 MOST_QUESTIONS = 200
 # With fewer, all segments are neighbours, and no clue can reach across them.
@@ -26,7 +28,9 @@ def task_types(job: Job) -> dict[str, TaskType]:
 def weighted_tasks(known: dict[str, TaskType], qa: QaSettings) -> list[tuple[TaskType, float]]:
     require_known([*qa.tasks, *qa.weights], known)
     chosen = [
-        (task, qa.weights.get(name, 1.0)) for name, task in known.items() if name in (qa.tasks or known)
+        (task, task.weight * qa.weights.get(name, 1.0))
+        for name, task in known.items()
+        if name in (qa.tasks or known)
     ]
     if not any(weight for _, weight in chosen):
         raise UsageError("qa.weights leaves no task to write.")
@@ -56,22 +60,31 @@ def plan(
     if not edges[-1]:
         return []
     draws = seeded(qa.seed, video_id, "plan", round)
-    task_offset, shape_offset, subtask_offset = draws.random(), draws.random(), draws.randrange(60)
+    task_offset, subtask_offset = draws.random(), draws.randrange(60)
     counts = (
         math.floor(families * end / edges[-1] + task_offset)
         - math.floor(families * start / edges[-1] + task_offset)
         for start, end in pairwise(edges)
     )
-    # Hardly any two-step family that points passes the gate, but only such a one can have options.
-    pointing = max(0.0, 2 * qa.mcq_share - 1)
-    briefs: list[Brief] = []
-    for (task, _), count in zip(tasks, counts, strict=True):
-        subtasks = [*task.subtasks] or [None]
-        for n in range(count):
-            position = shape_offset + len(briefs) * pointing
-            points = math.floor(position + pointing) > math.floor(position)
-            joint = bool(task.clue) and task.answer == "text" and not (points or task.simultaneous)
-            briefs.append(
-                Brief(task=task, subtask=subtasks[(subtask_offset + n) % len(subtasks)], joint=joint)
-            )
-    return briefs
+    briefs = [
+        Brief(task=task, subtask=subtasks[(subtask_offset + n) % len(subtasks)])
+        for (task, _), count in zip(tasks, counts, strict=True)
+        for subtasks in [[*task.subtasks] or [None]]
+        for n in range(count)
+    ]
+    return with_formats(briefs, qa.mcq_share, draws)
+
+
+def with_formats(briefs: Sequence[Brief], mcq_share: float, draws: random.Random) -> list[Brief]:
+    """Options go to that share of the families, first to those of the tasks that options suit best.
+
+    Every order gets them, since one sense guesses an order too often for an open question.
+    """
+    orders = [n for n, brief in enumerate(briefs) if brief.task.answer == "order"]
+    others = sorted(
+        (n for n in draws.sample(range(len(briefs)), len(briefs)) if n not in orders),
+        key=lambda n: (briefs[n].joint, briefs[n].task.level != "alignment"),
+    )
+    count = max(math.floor(len(briefs) * mcq_share + draws.random()), len(orders)) if mcq_share else 0
+    chosen = set([*orders, *others][:count])
+    return [b.model_copy(update={"format": "mcq"}) if n in chosen else b for n, b in enumerate(briefs)]

@@ -7,14 +7,12 @@ from collections.abc import Sequence
 from ...schemas.questions import Item
 from ...schemas.script import Event, Line, Script, Sound
 from ...schemas.writing import Brief, FamiliesReply, Family
-from ...text.words import is_unspaced, text_length, words
 from ..job import Job, chunks, together
 from ..script.anchoring import worth_asking_again
 from .families import family_faults, items_of, tidied
-from .timing import letters, linked, occurrences, word_margin
+from .timing import linked, timed_words, word_margin
 
 _TOKENS_PER_FAMILY = 800
-_NOTICEABLE_LETTERS = 4
 
 
 def has_writer(job: Job) -> bool:
@@ -45,7 +43,7 @@ async def _write(job: Job, script: Script, briefs: Sequence[Brief], kept: Sequen
     def drafted(reply: FamiliesReply) -> dict[str, Family]:
         """A family without members is a way of declining its brief."""
         return {
-            found[0]: tidied(script, family)
+            found[0]: tidied(script, numbered[found[0]], family)
             for family in reply.families
             if family.members and (found := re.search(r"\d+", family.brief)) and found[0] in numbered
         }
@@ -84,31 +82,18 @@ async def _write(job: Job, script: Script, briefs: Sequence[Brief], kept: Sequen
 def _safe_pairs(script: Script, margin_s: float) -> dict[str, list[str]]:
     """For each seen event, what code accepts as heard with it, so that the writer does no sums.
 
-    An entry is a heard id and, for a line, those of its words that could serve as a cue.
+    An entry is a heard id and, where only a part of a line is safe, that part.
     """
-    counts = Counter(word for line in script.lines for word in words(line.text))
-    all_letters = " ".join(letters(line.text) for line in script.lines)
-
-    def is_said_once(word: str) -> bool:
-        """Without spaces, it may also be heard as a part of other words."""
-        return counts[word] == 1 and not (is_unspaced(word) and all_letters.count(word) > 1)
 
     def entry(heard: Line | Sound, seen: Event) -> str | None:
-        usable = []
-        if isinstance(heard, Line):
-            # The piece before an apostrophe is no word.
-            whole = words(re.sub(r"\w+['’]\w+", " ", heard.text))
-            usable = [
-                word
-                for word in whole
-                if is_said_once(word) and text_length(word) >= _NOTICEABLE_LETTERS
-                if any(
-                    linked(when, seen, "while", word_margin(heard, margin_s))
-                    for when in occurrences(heard, word)
-                )
-            ]
-        together = linked(heard, seen, "while", margin_s) or linked(seen, heard, "while", margin_s)
-        return " ".join([heard.id, *usable]) if usable or together else None
+        if isinstance(heard, Sound):
+            together = linked(heard, seen, "while", margin_s) or linked(seen, heard, "while", margin_s)
+            return heard.id if together else None
+        timed = timed_words(heard)
+        safe = [word for word, when in timed if linked(when, seen, "while", word_margin(heard, margin_s))]
+        if len(safe) == len(timed):
+            return heard.id
+        return f'{heard.id} "{"".join(safe).strip()}"' if len(safe) > 1 else None
 
     return {
         seen.id: [found for heard in during if (found := entry(heard, seen))]
