@@ -17,7 +17,7 @@ from .verdict import Verdict
 
 Format = Literal["open", "mcq"]
 Split = Literal["train", "test"]
-ItemState = Literal["draft", "accepted", "rejected", "error"]
+ItemState = Literal["draft", "reserve", "accepted", "rejected", "error"]
 CHANGING_LEVEL = 2
 LENGTH_EDGES_S = (5, 15, 30, 60, 120, 180, 300, 600)
 
@@ -129,7 +129,7 @@ class Item(BaseModel):
     evidence: list[Evidence] = []  # On the video's clock.
     clue_id: str | None = None
     family: str | None = None  # Shared by the questions that differ only in their cue.
-    cue_id: str | None = None  # The event that the question points with. None if its answer joins two facts.
+    cue_id: str | None = None  # The event that the question points with.
     origin: Literal["model", "composed", "labels", "reviewer"] = "model"
 
     # Streaming only.
@@ -138,6 +138,7 @@ class Item(BaseModel):
     response_s: float | None = None
     details: StreamDetails = StreamDetails()
 
+    # `reserve`: a draft with another cue, which is judged only if the first cue fails, and else not stored.
     # `error`: a check could not run, so the item is neither accepted nor rejected.
     state: ItemState = "draft"
     checks: list[Verdict] = []

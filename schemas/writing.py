@@ -41,12 +41,6 @@ class Brief(BaseModel):
     format: Format = "open"
     failed: list[Item] = []  # The rejected members of the family to repair.
 
-    @property
-    def joint(self) -> bool:
-        """Each answer joins a heard and a seen fact. Among options, either sense would know its half."""
-        task = self.task
-        return bool(task.clue) and task.answer == "text" and self.format == "open" and not task.simultaneous
-
 
 class Thread(BaseModel, title="Thread"):
     cites: list[str]
@@ -74,12 +68,14 @@ class Member(BaseModel, title="Member"):
     at: list[str]
     elsewhere: list[str]
     cue: str
+    other_cue: str = ""  # For the same moment, should the first give it away.
     answer: str
     reasoning: str
 
 
 class Family(BaseModel, title="Family"):
     brief: str
+    scene: str = ""  # Naming it first keeps the writer's cues inside one.
     link: Link
     question: str
     events: list[OrderedEvent]

@@ -17,35 +17,30 @@ from .gate import gate
 from .judge import ITEM_CAUSES
 from .views import MEDIA_CHECKS
 
-# A further round takes six requests or more, which a few missing questions are not worth.
-ENOUGH = 0.75
+# A question that is written in a further round costs more than the first ones, so it takes a real shortfall.
+ENOUGH = 0.5
+RESERVE_YIELD = 0.3
 
 
 async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
     """Every draft comes back with its verdicts, followed by the repairs and top-ups with theirs."""
     checks, qa = job.settings.checks, job.settings.qa
     wanted = questions_wanted(script.duration_s, qa)
+    reserves = [item for item in drafts.items if item.state == "reserve"]
     items = await _gated(job, script, drafts.items, [])
     rounds = max(checks.repair_rounds, checks.top_up_rounds) * (checks.enabled and has_writer(job))
     for number in range(1, rounds + 1):
         kept = _chosen(job.part_id, items, qa)
         # An unjudged item may yet pass, and until it is judged a further round would be a guess.
-        if len(kept) >= ENOUGH * wanted or any(item.state == "error" for item in items):
+        if len(kept) >= wanted or any(item.state == "error" for item in items):
             break
-        count = families_needed(wanted - len(kept), job.settings)
-        briefs = _repairs(job, drafts, items) if number <= checks.repair_rounds else []
-        if number <= checks.top_up_rounds:
-            planned = plan(job.part_id, task_types(job), qa, count, len(script.segments), number)
-            briefs += [brief for brief in planned if not needs_clue(job, brief)]
-        try:
-            written = await write_families(job, script, briefs[:count], kept)
-        except VideoError as error:
-            if error.cause not in ITEM_CAUSES:
-                raise
-            job.record.notes.append(f"A round of repair or top-up was skipped: {error}")
-            break
+        new = _with_other_cues(items, reserves) if number <= checks.repair_rounds else []
+        if len(kept) + RESERVE_YIELD * len(new) < ENOUGH * wanted:
+            count = families_needed(wanted - len(kept), job.settings)
+            new += await _written(job, script, _briefs(job, script, drafts, items, count, number), kept)
+        reserves = [item for item in new if item.state == "reserve"]
         known = {item.id for item in items}
-        items += await _gated(job, script, [item for item in written if item.id not in known], kept)
+        items += await _gated(job, script, [item for item in new if item.id not in known], kept)
     chosen = {item.id for item in _chosen(job.part_id, items, qa)}
     spare = {item.id: item for item in items if item.state == "accepted" and item.id not in chosen}
     return QuestionSet(
@@ -57,7 +52,39 @@ async def _gated(job: Job, script: Script, items: Sequence[Item], earlier: Seque
     """A member whose evidence did not hold was rejected when it was made."""
     judged = await gate(job, script, [item for item in items if item.state == "draft"], earlier=earlier)
     by_id = {item.id: item for item in judged}
-    return [by_id.get(item.id, item) for item in items]
+    return [by_id.get(item.id, item) for item in items if item.state != "reserve"]
+
+
+def _with_other_cues(items: Sequence[Item], reserves: Sequence[Item]) -> list[Item]:
+    """The reserves of the items whose one fault lay in the cue, as when the picture told where a word falls."""
+    rejected_by = {i.id: {v.check for v in i.checks if v.outcome == "reject"} for i in items}
+    return [
+        item.model_copy(update={"state": "draft"})
+        for item in reserves
+        if rejected_by.get(item.repair_of or "") in ({"visual_only"}, {"evidence"}, {"timing"})
+    ]
+
+
+def _briefs(
+    job: Job, script: Script, drafts: QuestionSet, items: Sequence[Item], count: int, number: int
+) -> list[Brief]:
+    """Repairs first, and then new families."""
+    checks, qa = job.settings.checks, job.settings.qa
+    briefs = _repairs(job, drafts, items) if number <= checks.repair_rounds else []
+    if number <= checks.top_up_rounds:
+        planned = plan(job.part_id, task_types(job), qa, count, len(script.segments), number)
+        briefs += [brief for brief in planned if not needs_clue(job, brief)]
+    return briefs[:count]
+
+
+async def _written(job: Job, script: Script, briefs: Sequence[Brief], kept: Sequence[Item]) -> list[Item]:
+    try:
+        return await write_families(job, script, briefs, kept)
+    except VideoError as error:
+        if error.cause not in ITEM_CAUSES:
+            raise
+        job.record.notes.append(f"A round of repair or top-up was skipped: {error}")
+        return []
 
 
 def _in_turns(items: Sequence[Item], qa: QaSettings) -> list[Item]:

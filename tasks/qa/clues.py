@@ -11,6 +11,7 @@ from ...text.choices import plain
 from ..job import Job, chunks, together
 from ..script.anchoring import ids_in, unknown_ids, worth_asking_again
 from .evidence import spans_segments
+from .pairs import safe_pairs
 
 
 async def mine_clues(job: Job, script: Script, briefs: Sequence[Brief]) -> list[Clue]:
@@ -63,7 +64,7 @@ async def _mine(job: Job, script: Script, wanted: Sequence[tuple[TaskType, int]]
         "write",
         "qa/mine",
         CluesReply,
-        {"script": script, "tasks": wanted},
+        {"script": script, "pairs": safe_pairs(script, job.settings.qa.timing_margin_s), "tasks": wanted},
         max_output_tokens=200 + 500 * sum(count for _, count in wanted),
         check=reply_faults,
         salvage=True,

@@ -39,8 +39,6 @@ def member_fault(
         script, [*cues, *pointed_at, *map(known.__getitem__, first.elsewhere)]
     ):
         return Verdict.rejection("evidence", "Its ids must reach across segments that are not neighbours.")
-    if brief.joint:  # It makes no claim about time.
-        return None
     if fault := next(filter(None, (_cue_fault(script, member) for member in members)), None):
         return Verdict.rejection("evidence", fault)
 

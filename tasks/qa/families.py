@@ -2,7 +2,6 @@
 
 A family is one question with a slot, up to four cues from one sense, and an answer for each from the other.
 The options of a multiple-choice item are the family's answers, so none can look more like a key than another.
-In a joint family the cue only names a subject, and each answer joins something heard to something seen.
 """
 
 import re
@@ -37,6 +36,7 @@ def tidied(script: Script, brief: Brief, family: Family) -> Family:
             at=ids_in(*member.at),
             elsewhere=ids_in(*member.elsewhere),
             cue=prose(member.cue),
+            other_cue=prose(member.other_cue),
             answer=_LETTERED.sub("", prose(member.answer)),
             reasoning=prose(member.reasoning),
         )
@@ -56,9 +56,8 @@ def family_faults(script: Script, brief: Brief, family: Family) -> list[str]:
     cited = [id for m in members for id in (m.cue_id, *m.at, *m.elsewhere)] + [e.cite for e in family.events]
     if unknown := unknown_ids(cited, known):
         return unknown
-    if len({letters(member.cue) for member in members} - {""}) < max(
-        len(members), 1 if brief.joint else LEAST_MEMBERS
-    ):
+    least = 1 if brief.task.clue and brief.format == "open" else LEAST_MEMBERS
+    if len({letters(member.cue) for member in members} - {""}) < max(len(members), least):
         return [f"Give {FAMILY_SIZE} members, each with a different cue."]
     if brief.task.answer == "order":
         different = len({letters(event.text) for event in family.events} - {""}) == len(family.events)
@@ -79,6 +78,7 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
     A family that was meant to have options but lacks four answers is open, unless `qa.mcq_share` is 1.
     """
     known, is_order = script.events(), brief.task.answer == "order"
+    moments = [(member.cue_id, member.at, member.answer) for member in family.members]
     blank = Item(
         video_id=script.video_id,
         task=brief.task.name,
@@ -88,7 +88,7 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
         question="",
         answer="",
         clue_id=brief.clue.id if brief.clue else None,
-        family=f"{script.video_id}_{digest(brief.task.name, family.question, family.members, length=10)}",
+        family=f"{script.video_id}_{digest(brief.task.name, family.question, moments, length=10)}",
         repair_of=brief.failed[0].id if brief.failed else None,
     )
     fillings = _fillings(family)
@@ -101,7 +101,7 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
         item = blank.model_copy(
             update={
                 "evidence": [*map(Evidence.of, cited)],
-                "cue_id": None if brief.joint else members[0].cue_id,
+                "cue_id": members[0].cue_id,
                 "reasoning": reduce(joined_sentences, (member.reasoning for member in members)),
             }
         )
@@ -123,6 +123,18 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
             item.state, item.checks = "rejected", [fault]
         items.append(item)
     return items
+
+
+def with_reserves(script: Script, brief: Brief, family: Family, qa: QaSettings) -> list[Item]:
+    """The drafts, and then the same with their other cues, each held in reserve for its draft."""
+    drafts = items_of(script, brief, family, qa)
+    members = [member.model_copy(update={"cue": member.other_cue or member.cue}) for member in family.members]
+    others = items_of(script, brief, family.model_copy(update={"members": members}), qa)
+    return drafts + [
+        other.model_copy(update={"repair_of": draft.id, "state": "reserve"})
+        for draft, other in zip(drafts, others, strict=True)
+        if other.state == "draft" and other.question != draft.question
+    ]
 
 
 def _fillings(family: Family) -> list[tuple[Member, ...]]:

@@ -83,7 +83,7 @@ def with_formats(briefs: Sequence[Brief], mcq_share: float, draws: random.Random
     orders = [n for n, brief in enumerate(briefs) if brief.task.answer == "order"]
     others = sorted(
         (n for n in draws.sample(range(len(briefs)), len(briefs)) if n not in orders),
-        key=lambda n: (briefs[n].joint, briefs[n].task.level != "alignment"),
+        key=lambda n: (bool(briefs[n].task.clue), briefs[n].task.level != "alignment"),
     )
     count = max(math.floor(len(briefs) * mcq_share + draws.random()), len(orders)) if mcq_share else 0
     chosen = set([*orders, *others][:count])

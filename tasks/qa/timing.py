@@ -1,12 +1,11 @@
 """Accepts "while", "just before", "just after" and an order only where timing errors could not undo them."""
 
-import re
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 from ...schemas.script import Event, Line, Shot, Span
 from ...schemas.writing import Link
-from ...text.words import is_unspaced, quotations, split_unspaced, words
+from ...text.words import is_unspaced, quotations, words
 
 JUST_S = 3.0  # The longest gap that still counts as just before or just after.
 LONGEST_CUE_S = 8.0
@@ -89,14 +88,6 @@ def occurrences(line: Line, quotation: str) -> list[Span]:
         for first in edges
         if quoted and text.startswith(quoted, first) and (last := first + len(quoted)) in edges
     ]
-
-
-def timed_words(line: Line) -> list[tuple[str, Span]]:
-    """The line in pieces that join to it again, each with its time at an even pace."""
-    pieces = [word for part in split_unspaced(line.text) for word in re.findall(r"\s*\S+", part)]
-    edges = [0, *accumulate(len(letters(piece)) for piece in pieces)]
-    times = [line.start_s + edge * line.duration_s / max(edges[-1], 1) for edge in edges]
-    return [(piece, Span(start_s=a, end_s=b)) for piece, (a, b) in zip(pieces, pairwise(times), strict=True)]
 
 
 def word_margin(line: Line, margin_s: float) -> float:

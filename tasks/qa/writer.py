@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...schemas.questions import Item
-from ...schemas.script import Event, Line, Script, Sound
+from ...schemas.script import Script
 from ...schemas.writing import Brief, FamiliesReply, Family
 from ..job import Job, chunks, together
 from ..script.anchoring import worth_asking_again
-from .families import family_faults, items_of, tidied
-from .timing import linked, timed_words, word_margin
+from .families import family_faults, tidied, with_reserves
+from .pairs import safe_pairs
 
 _TOKENS_PER_FAMILY = 800
 
@@ -31,7 +31,7 @@ def why_no_drafts(job: Job) -> str:
 async def write_families(
     job: Job, script: Script, briefs: Sequence[Brief], kept: Sequence[Item] = ()
 ) -> list[Item]:
-    """The members of each family that the writer could make. It is told not to repeat those `kept`."""
+    """The drafts of each family that the writer could make. It is told not to repeat those `kept`."""
     groups = chunks(briefs, job.settings.qa.questions_per_request)
     written = await together(_write(job, script, group, kept) for group in groups)
     return list({item.id: item for items in written for item in items}.values())
@@ -57,7 +57,7 @@ async def _write(job: Job, script: Script, briefs: Sequence[Brief], kept: Sequen
 
     facts = {
         "script": script,
-        "pairs": _safe_pairs(script, job.settings.qa.timing_margin_s),
+        "pairs": safe_pairs(script, job.settings.qa.timing_margin_s),
         "tasks": list({brief.task.name: brief.task for brief in briefs}.values()),
         "briefs": briefs,
         "kept": kept,
@@ -75,29 +75,5 @@ async def _write(job: Job, script: Script, briefs: Sequence[Brief], kept: Sequen
     job.unwritten += ["It left the family out, or empty."] * (len(briefs) - len(families))
     for number, family in families.items():
         job.unwritten += (found := family_faults(script, numbered[number], family))[:1]
-        items += [] if found else items_of(script, numbered[number], family, job.settings.qa)
+        items += [] if found else with_reserves(script, numbered[number], family, job.settings.qa)
     return items
-
-
-def _safe_pairs(script: Script, margin_s: float) -> dict[str, list[str]]:
-    """For each seen event, what code accepts as heard with it, so that the writer does no sums.
-
-    An entry is a heard id and, where only a part of a line is safe, that part.
-    """
-
-    def entry(heard: Line | Sound, seen: Event) -> str | None:
-        if isinstance(heard, Sound):
-            together = linked(heard, seen, "while", margin_s) or linked(seen, heard, "while", margin_s)
-            return heard.id if together else None
-        timed = timed_words(heard)
-        safe = [word for word, when in timed if linked(when, seen, "while", word_margin(heard, margin_s))]
-        if len(safe) == len(timed):
-            return heard.id
-        return f'{heard.id} "{"".join(safe).strip()}"' if len(safe) > 1 else None
-
-    return {
-        seen.id: [found for heard in during if (found := entry(heard, seen))]
-        for shot in script.shots
-        for during in [script.heard_in(shot)]
-        for seen in (shot, *shot.actions)
-    }
