@@ -56,7 +56,7 @@ async def _gated(job: Job, script: Script, items: Sequence[Item], earlier: Seque
 
 
 def _with_other_cues(items: Sequence[Item], reserves: Sequence[Item]) -> list[Item]:
-    """The reserves of the items whose one fault lay in the cue, as when the picture told where a word falls."""
+    """The reserves of the items whose one fault lay in the cue, such as a word that the picture locates."""
     rejected_by = {i.id: {v.check for v in i.checks if v.outcome == "reject"} for i in items}
     return [
         item.model_copy(update={"state": "draft"})

@@ -57,14 +57,28 @@ def member_fault(
 
 
 def rival_fault(script: Script, family: Family, member: Member, margin_s: float) -> Verdict | None:
-    """Another member's answer can be a wrong option only if it surely does not fit this cue."""
+    """Of the family's answers, its own must fit this cue and the others must surely not."""
     known = script.events()
     when, margin_s = cue_span(known[member.cue_id], member, margin_s)
+    if member.at and not points_at(when, _answer_events(script, member), family.link, margin_s):
+        return Verdict.rejection("timing", f"Its answer's words are not surely heard with {member.cue_id}.")
     for other in family.members:
-        at = [known[id] for id in other.at]
+        at = _answer_events(script, other)
         if other is not member and not stays_clear(when, at, family.link, margin_s):
             return Verdict.rejection("timing", f"{' '.join(other.at)} may fit {member.cue_id} as well.")
     return None
+
+
+def _answer_events(script: Script, member: Member) -> list[Event]:
+    """Where an answer is a quotation, each time that it is said, and otherwise what it cites."""
+    at = [script.events()[id] for id in member.at]
+    spoken = [
+        line.model_copy(update=span.model_dump())
+        for line in script.lines
+        if all(isinstance(event, Line) for event in at)
+        for span in occurrences(line, member.answer)
+    ]
+    return [*spoken] if at and spoken else at
 
 
 def _cue_fault(script: Script, member: Member) -> str | None:
