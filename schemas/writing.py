@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from .questions import Clue, Format, Item
+from .questions import Clue, Item
 
 FAMILY_SIZE = 4
 CUE_SLOT = "{cue}"
@@ -38,7 +38,6 @@ class Brief(BaseModel):
     task: TaskType
     subtask: str | None = None
     clue: Clue | None = None
-    format: Format = "open"
     failed: list[Item] = []  # The rejected members of the family to repair.
 
 

@@ -11,6 +11,7 @@ from ...schemas.settings.qa import QaSettings
 from ...schemas.writing import Brief
 from ..job import Job
 from ..qa.clues import needs_clue
+from ..qa.families import as_multiple_choice
 from ..qa.plan import families_needed, plan, questions_wanted, task_types
 from ..qa.writer import has_writer, write_families
 from .gate import gate
@@ -23,14 +24,17 @@ RESERVE_YIELD = 0.3
 
 
 async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
-    """Every draft comes back with its verdicts, followed by the repairs and top-ups with theirs."""
+    """Every draft comes back with its verdicts, followed by the repairs and top-ups with theirs.
+
+    Drafts are open questions. One that passes is tried again with options, which make a guess easier.
+    """
     checks, qa = job.settings.checks, job.settings.qa
     wanted = questions_wanted(script.duration_s, qa)
     reserves = [item for item in drafts.items if item.state == "reserve"]
     items = await _gated(job, script, drafts.items, [])
     rounds = max(checks.repair_rounds, checks.top_up_rounds) * (checks.enabled and has_writer(job))
     for number in range(1, rounds + 1):
-        kept = _chosen(job.part_id, items, qa)
+        kept = _in_turns(items, qa)
         # An unjudged item may yet pass, and until it is judged a further round would be a guess.
         if len(kept) >= wanted or any(item.state == "error" for item in items):
             break
@@ -41,7 +45,14 @@ async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
         reserves = [item for item in new if item.state == "reserve"]
         known = {item.id for item in items}
         items += await _gated(job, script, [item for item in new if item.id not in known], kept)
-    chosen = {item.id for item in _chosen(job.part_id, items, qa)}
+    if qa.mcq_share:
+        passed = [item for item in items if item.state == "accepted" and item.distractors]
+        items += await _gated(job, script, [as_multiple_choice(item, qa.seed) for item in passed], [])
+    items = [item if item.options else item.model_copy(update={"distractors": []}) for item in items]
+    # Either sense guesses an order one time in four at least, which is fair only for a question with options.
+    needs_options = checks.enabled and qa.mcq_share and has_writer(job)
+    fair = [item for item in items if item.options or not (needs_options and item.events)]
+    chosen = {item.id for item in _chosen(job.part_id, fair, qa)}
     spare = {item.id: item for item in items if item.state == "accepted" and item.id not in chosen}
     return QuestionSet(
         clues=drafts.clues, items=[item for item in items if item.id not in spare], spare=[*spare.values()]
@@ -88,24 +99,28 @@ async def _written(job: Job, script: Script, briefs: Sequence[Brief], kept: Sequ
 
 
 def _in_turns(items: Sequence[Item], qa: QaSettings) -> list[Item]:
-    """The accepted items that their families have room for. Code draws the cues, and families take turns."""
+    """The accepted items that the settings have room for. Code draws the cues, and families take turns."""
     drawn = sorted((i for i in items if i.state == "accepted"), key=lambda i: seeded(qa.seed, i.id).random())
     turns = [
         (turn, item)
         for members in _by_family(drawn).values()
         for turn, item in enumerate(members[: qa.per_family])
     ]
-    return [item for _, item in sorted(turns, key=lambda entry: entry[0])]
+    return [item for _, item in sorted(turns, key=lambda entry: entry[0])][: qa.per_video]
 
 
 def _chosen(video_id: str, items: Sequence[Item], qa: QaSettings) -> list[Item]:
-    """Where `qa.per_video` leaves a choice, it comes as close to `qa.mcq_share` as it can."""
-    passed = _in_turns(items, qa)
-    if qa.per_video is None:
-        return passed
-    choices, others = [i for i in passed if i.options], [i for i in passed if not i.options]
-    share = math.floor(qa.per_video * qa.mcq_share + seeded(qa.seed, video_id, "formats").random())
-    return [*choices[:share], *others, *choices[share:]][: qa.per_video]
+    """Each question in one format: multiple choice for `qa.mcq_share` of them, if so many passed."""
+    choices = _in_turns([item for item in items if item.options], qa)
+    if qa.mcq_share == 1:
+        return choices
+    total = len(_in_turns([item for item in items if not item.options], qa))
+    choices = choices[: math.floor(total * qa.mcq_share + seeded(qa.seed, video_id, "formats").random())]
+    taken = {item.question for item in choices}
+    room = {family: qa.per_family - len(members) for family, members in _by_family(choices).items()}
+    others = _by_family(_in_turns([i for i in items if not i.options and i.question not in taken], qa))
+    fitting = [item for family, members in others.items() for item in members[: room.get(family)]]
+    return choices + _in_turns(fitting, qa)[: total - len(choices)]
 
 
 def _by_family(items: Sequence[Item]) -> dict[str | None, list[Item]]:
@@ -128,7 +143,5 @@ def _repairs(job: Job, drafts: QuestionSet, items: Sequence[Item]) -> list[Brief
         if len(members) - len(failed) <= 1 and failed and failed[0].id not in repaired and not on_media:
             first = failed[0]
             task, clue = task_types(job)[first.task], clues.get(first.clue_id or "")
-            briefs.append(
-                Brief(task=task, subtask=first.subtask, format=first.format, clue=clue, failed=failed)
-            )
+            briefs.append(Brief(task=task, subtask=first.subtask, clue=clue, failed=failed))
     return sorted(briefs, key=lambda brief: -len(brief.failed))

@@ -15,7 +15,7 @@ from ...schemas.settings import Settings
 from ...schemas.writing import FAMILY_SIZE, Brief, Family, Link, Member, OrderedEvent, TaskType
 from .compose_timeline import Take, Timeline, differ, echoes, read_timeline
 from .families import LEAST_MEMBERS, items_of
-from .plan import families_needed, questions_wanted, with_formats
+from .plan import families_needed, questions_wanted
 from .timing import linked, points_at, precedes, stays_clear
 
 SLACK_S = 0.15  # A line may stick out of its take by this much.
@@ -36,24 +36,14 @@ def compose_questions(script: Script, settings: Settings) -> list[Item]:
             islice(find(timeline, qa.timing_margin_s, seeded(qa.seed, script.video_id, task)), most)
         )
     ]
-    chosen = [
-        (Brief(task=_task(name, family), subtask=subtask), family)
-        for _, name, (subtask, family) in sorted(queue, key=lambda entry: entry[0])[:most]
-    ]
-    complete = [n for n, (_, family) in enumerate(chosen) if len(family.members) == FAMILY_SIZE]
-    share = qa.mcq_share * len(chosen) / max(len(complete), 1)
-    briefs = with_formats([chosen[n][0] for n in complete], share, seeded(qa.seed, script.video_id))
-    formatted = dict(zip(complete, briefs, strict=True))
-    return [
-        item.model_copy(update={"origin": "composed"})
-        for n, (brief, family) in enumerate(chosen)
-        if n in formatted or qa.mcq_share < 1
-        for item in items_of(script, formatted.get(n, brief), family, qa)
-    ]
-
-
-def _task(name: str, family: Family) -> TaskType:
-    return TaskType(name=name, question="", answer="order" if family.events else "text")
+    items = []
+    for _, name, (subtask, family) in sorted(queue, key=lambda entry: entry[0])[:most]:
+        task = TaskType(name=name, question="", answer="order" if family.events else "text")
+        brief = Brief(task=task, subtask=subtask)
+        items += [
+            item.model_copy(update={"origin": "composed"}) for item in items_of(script, brief, family, qa)
+        ]
+    return items
 
 
 def _perceptions(timeline: Timeline, margin_s: float, draws: random.Random) -> Iterator[Found]:

@@ -56,29 +56,12 @@ def member_fault(
     return None
 
 
-def rival_fault(script: Script, family: Family, member: Member, margin_s: float) -> Verdict | None:
-    """Of the family's answers, its own must fit this cue and the others must surely not."""
+def rivals_stay_clear(script: Script, family: Family, member: Member, margin_s: float) -> bool:
+    """The other members' answers can be wrong options only if they surely do not fit this cue."""
     known = script.events()
     when, margin_s = cue_span(known[member.cue_id], member, margin_s)
-    if member.at and not points_at(when, _answer_events(script, member), family.link, margin_s):
-        return Verdict.rejection("timing", f"Its answer's words are not surely heard with {member.cue_id}.")
-    for other in family.members:
-        at = _answer_events(script, other)
-        if other is not member and not stays_clear(when, at, family.link, margin_s):
-            return Verdict.rejection("timing", f"{' '.join(other.at)} may fit {member.cue_id} as well.")
-    return None
-
-
-def _answer_events(script: Script, member: Member) -> list[Event]:
-    """Where an answer is a quotation, each time that it is said, and otherwise what it cites."""
-    at = [script.events()[id] for id in member.at]
-    spoken = [
-        line.model_copy(update=span.model_dump())
-        for line in script.lines
-        if all(isinstance(event, Line) for event in at)
-        for span in occurrences(line, member.answer)
-    ]
-    return [*spoken] if at and spoken else at
+    rivals = [[known[id] for id in other.at] for other in family.members if other is not member]
+    return all(stays_clear(when, at, family.link, margin_s) for at in rivals)
 
 
 def _cue_fault(script: Script, member: Member) -> str | None:

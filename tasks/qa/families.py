@@ -13,11 +13,10 @@ from ...schemas.digest import digest, seeded
 from ...schemas.questions import Distractor, Evidence, Item
 from ...schemas.script import Script
 from ...schemas.settings.qa import QaSettings
-from ...schemas.verdict import Verdict
 from ...schemas.writing import CUE_SLOT, FAMILY_SIZE, Brief, Family, Member, OrderedEvent
 from ...text.words import joined_sentences
 from ..script.anchoring import id_in, ids_in, unknown_ids, without_ids
-from .evidence import cue_span, member_fault, rival_fault
+from .evidence import cue_span, member_fault, rivals_stay_clear
 from .options import as_open, with_options
 from .timing import letters
 
@@ -56,7 +55,7 @@ def family_faults(script: Script, brief: Brief, family: Family) -> list[str]:
     cited = [id for m in members for id in (m.cue_id, *m.at, *m.elsewhere)] + [e.cite for e in family.events]
     if unknown := unknown_ids(cited, known):
         return unknown
-    least = 1 if brief.task.clue and brief.format == "open" else LEAST_MEMBERS
+    least = 1 if brief.task.clue else LEAST_MEMBERS
     if len({letters(member.cue) for member in members} - {""}) < max(len(members), least):
         return [f"Give {FAMILY_SIZE} members, each with a different cue."]
     if brief.task.answer == "order":
@@ -73,9 +72,9 @@ def family_faults(script: Script, brief: Brief, family: Family) -> list[str]:
 
 
 def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> list[Item]:
-    """A draft for each member of a faultless family. One whose evidence fails is already rejected.
+    """An open draft for each member of a faultless family. One whose evidence fails is already rejected.
 
-    A family that was meant to have options but lacks four answers is open, unless `qa.mcq_share` is 1.
+    A draft's `distractors` are the other three answers, where they are fit to be its wrong options.
     """
     known, is_order = script.events(), brief.task.answer == "order"
     moments = [(member.cue_id, member.at, member.answer) for member in family.members]
@@ -108,20 +107,13 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
         drafts.append(
             _ordering(item, family, members, script, qa) if is_order else _filled(item, family, members[0])
         )
-    answers = [item.answer for item in drafts]
-    has_options = brief.format == "mcq" and len(set(answers)) == FAMILY_SIZE
-    items = []
-    for item, members in zip(drafts, fillings, strict=True):
-        wrong = [Distractor(text=text, kind="other_cue") for text in answers if text != item.answer]
-        item = with_options(item, wrong, qa.seed) if has_options else as_open(item)
-        fault = member_fault(script, brief, family, members, qa.timing_margin_s)
-        if has_options:
-            fault = fault or rival_fault(script, family, members[0], qa.timing_margin_s)
-        elif brief.format == "mcq" and (is_order or qa.mcq_share == 1):
-            fault = fault or Verdict.rejection("options", "Its family needs four different answers.")
-        if fault:
+    items, margin_s = [*map(as_open, drafts)], qa.timing_margin_s
+    answers = [*map(_option, items)]
+    for item, members, own in zip(items, fillings, answers, strict=True):
+        if fault := member_fault(script, brief, family, members, margin_s):
             item.state, item.checks = "rejected", [fault]
-        items.append(item)
+        if len(set(answers)) == FAMILY_SIZE and rivals_stay_clear(script, family, members[0], margin_s):
+            item.distractors = [Distractor(text=text, kind="other_cue") for text in answers if text != own]
     return items
 
 
@@ -135,6 +127,16 @@ def with_reserves(script: Script, brief: Brief, family: Family, qa: QaSettings) 
         for draft, other in zip(drafts, others, strict=True)
         if other.state == "draft" and other.question != draft.question
     ]
+
+
+def as_multiple_choice(item: Item, seed: int) -> Item:
+    """An open member that has distractors, as a new draft whose options are its family's answers."""
+    draft = item.model_copy(update={"answer": _option(item), "state": "draft", "checks": []})
+    return with_options(draft, item.distractors, seed)
+
+
+def _option(item: Item) -> str:
+    return item.conclusion.removesuffix("." if item.events else "")
 
 
 def _fillings(family: Family) -> list[tuple[Member, ...]]:

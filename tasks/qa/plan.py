@@ -1,8 +1,6 @@
 """Decides which families a video is asked for."""
 
 import math
-import random
-from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from ...prompts.task_types import load_task_types, require_known
@@ -66,25 +64,9 @@ def plan(
         - math.floor(families * start / edges[-1] + task_offset)
         for start, end in pairwise(edges)
     )
-    briefs = [
+    return [
         Brief(task=task, subtask=subtasks[(subtask_offset + n) % len(subtasks)])
         for (task, _), count in zip(tasks, counts, strict=True)
         for subtasks in [[*task.subtasks] or [None]]
         for n in range(count)
     ]
-    return with_formats(briefs, qa.mcq_share, draws)
-
-
-def with_formats(briefs: Sequence[Brief], mcq_share: float, draws: random.Random) -> list[Brief]:
-    """Options go to that share of the families, first to those of the tasks that options suit best.
-
-    Every order gets them, since one sense guesses an order too often for an open question.
-    """
-    orders = [n for n, brief in enumerate(briefs) if brief.task.answer == "order"]
-    others = sorted(
-        (n for n in draws.sample(range(len(briefs)), len(briefs)) if n not in orders),
-        key=lambda n: (bool(briefs[n].task.clue), briefs[n].task.level != "alignment"),
-    )
-    count = max(math.floor(len(briefs) * mcq_share + draws.random()), len(orders)) if mcq_share else 0
-    chosen = set([*orders, *others][:count])
-    return [b.model_copy(update={"format": "mcq"}) if n in chosen else b for n, b in enumerate(briefs)]
