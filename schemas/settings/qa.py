@@ -15,7 +15,7 @@ class QaSettings(Section):
     """Of descriptions, questions and answers: a code such as `zh`, or `source` for each video's own."""
     per_video: int | None = Field(default=None, ge=1, le=200)
     """The most questions kept of each video, all episodes together. Unset, it follows the length."""
-    per_minute: float = Field(default=10, gt=0, le=60)
+    per_minute: float = Field(default=8, gt=0, le=60)
     """Questions to aim for in each minute of video, unless `qa.per_video` is set."""
     episodes: bool = True
     """Off, questions on a long video are written on the whole of it, for models with a long context."""

@@ -104,7 +104,8 @@ def _in_turns(items: Sequence[Item], qa: QaSettings) -> list[Item]:
     turns = [
         (turn, item)
         for members in _by_family(drawn).values()
-        for turn, item in enumerate(members[: qa.per_family])
+        # The orders of one family share their cues, and would answer each other.
+        for turn, item in enumerate(members[: 1 if members[0].events else qa.per_family])
     ]
     return [item for _, item in sorted(turns, key=lambda entry: entry[0])][: qa.per_video]
 

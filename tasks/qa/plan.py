@@ -12,7 +12,7 @@ from ...schemas.writing import FAMILY_SIZE, Brief, TaskType
 from ..job import Job
 
 # The share of planned questions that came through writing and the gate in the trial (docs/figures.md).
-YIELD = 0.2
+YIELD = 0.15
 FILLED = 0.75  # The share of a family's places that the writer fills.
 MOST_QUESTIONS = 200
 # With fewer, all segments are neighbours, and no clue can reach across them.
