@@ -41,7 +41,10 @@ async def gate(
             standing.append(item)
 
     judge = await Judge.open(job)
-    waiting = [list(views(item) if views else standard) for item in items]
+    waiting = [
+        [check for check in (views(item) if views else standard) if not (check.again and item.options)]
+        for item in items
+    ]
     while due := [
         (n, check)
         for n, item in enumerate(items)
@@ -77,7 +80,7 @@ def decided(item: Item, *verdicts: Verdict) -> Item:
 def _next_checks(waiting: Sequence[ViewCheck], *, staggered: bool) -> list[ViewCheck]:
     """One sense rejects most drafts, so it goes first. Real media is dear, so it goes last."""
     on_text = [check for check in waiting if check.view.media is None]
-    one_sense = [check for check in on_text if check.must == "fail" and check.view.senses != "none"]
+    one_sense = [c for c in on_text if c.must == "fail" and c.view.senses != "none" and not c.again]
     return (one_sense or on_text)[: 1 if staggered else None] or list(waiting)
 
 

@@ -12,8 +12,9 @@ from .views import ViewCheck
 
 def group(items: Sequence[Item], check: ViewCheck, most: int) -> list[list[int]]:
     """The items' places, in few groups of at most `most`, in which no item gives another away."""
-    # Real media is too dear to send once for each member.
-    one_sense = check.view.senses if check.must == "fail" and check.view.passages else None
+    # Real media is too dear to send once for each member, and a second try is to catch what they give away.
+    apart = check.must == "fail" and check.view.passages and not check.again
+    one_sense = check.view.senses if apart else None
     groups: list[list[int]] = []
     for place, item in enumerate(items):
         fitting = (

@@ -107,7 +107,29 @@ def _in_turns(items: Sequence[Item], qa: QaSettings) -> list[Item]:
         # The orders of one family share their cues, and would answer each other.
         for turn, item in enumerate(members[: 1 if members[0].events else qa.per_family])
     ]
-    return [item for _, item in sorted(turns, key=lambda entry: entry[0])][: qa.per_video]
+    return _of_distinct_moments([item for _, item in sorted(turns, key=lambda entry: entry[0])])[
+        : qa.per_video
+    ]
+
+
+def _of_distinct_moments(items: Sequence[Item]) -> list[Item]:
+    """Questions of two families that share a heard and a seen event would answer each other.
+
+    The one with options stays, or else the one from a clue, since fewer of those pass.
+    """
+    kept: list[Item] = []
+    for item in sorted(items, key=lambda item: (not item.options, not item.clue_id)):
+        if not any(_share_a_moment(item, other) for other in kept if other.family != item.family):
+            kept.append(item)
+    return [item for item in items if item in kept]
+
+
+def _share_a_moment(item: Item, other: Item) -> bool:
+    ids = {proof.id for proof in other.evidence}
+    shared = [proof for proof in item.evidence if proof.id in ids]
+    return len({proof.modality for proof in shared}) > 1 and bool(
+        {item.cue_id, other.cue_id} & {p.id for p in shared}
+    )
 
 
 def _chosen(video_id: str, items: Sequence[Item], qa: QaSettings) -> list[Item]:
@@ -121,7 +143,7 @@ def _chosen(video_id: str, items: Sequence[Item], qa: QaSettings) -> list[Item]:
     room = {family: qa.per_family - len(members) for family, members in _by_family(choices).items()}
     others = _by_family(_in_turns([i for i in items if not i.options and i.question not in taken], qa))
     fitting = [item for family, members in others.items() for item in members[: room.get(family)]]
-    return choices + _in_turns(fitting, qa)[: total - len(choices)]
+    return _of_distinct_moments([*choices, *_in_turns(fitting, qa)])[:total]
 
 
 def _by_family(items: Sequence[Item]) -> dict[str | None, list[Item]]:

@@ -24,6 +24,7 @@ class ViewCheck:
     name: str
     view: View
     must: Literal["fail", "succeed"]  # What the judge must do for the item to pass.
+    again: bool = False  # A second try, at the open questions that have passed the first.
 
     @cached_property
     def view_key(self) -> str:
@@ -31,7 +32,7 @@ class ViewCheck:
 
 
 def standard_checks(job: Job, script: Script) -> list[ViewCheck]:
-    return [*script_checks(script), *_media_checks(job)]
+    return [*script_checks(script), *_second_tries(job, script), *_media_checks(job)]
 
 
 def script_checks(script: Script) -> list[ViewCheck]:
@@ -90,6 +91,17 @@ def full_view(script: Script) -> View:
     """Without the summary: it is no evidence, and the answer must follow from what can be cited."""
     events = (*_seen(script), *script.lines, *script.sounds)
     return View(senses="both", passages=_timeline(events), entities=script.entities)
+
+
+def _second_tries(job: Job, script: Script) -> list[ViewCheck]:
+    """One wrong answer may be bad luck. The local judge would only repeat itself."""
+    note = "These questions have defeated one solver already, so take extra care."
+    views = {"audio_again": audio_view(script), "visual_again": visual_view(script)}
+    return [
+        ViewCheck(name, view.model_copy(update={"note": note}), must="fail", again=True)
+        for name, view in views.items()
+        if job.binding("judge").can.follows_prompts
+    ]
 
 
 def _media_checks(job: Job) -> list[ViewCheck]:
