@@ -48,7 +48,8 @@ def shuffled(export):
 def view(script, paper):
     passages = (audio_view if paper == "audio" else full_view)(script).passages
     return "".join(
-        f"  {p.start_s:.1f}-{p.end_s:.1f}s {f'{p.speaker} says' if p.speaker else p.modality}: {p.text}\n"
+        f"  {p.start_s:.1f}-{p.end_s:.1f}s {f'{p.speaker} says' if p.speaker else p.modality}: "
+        f"{'(cut) ' * p.after_cut}{p.text}\n"
         for p in passages
         if paper in ("both", p.modality)
     )

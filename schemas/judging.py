@@ -17,6 +17,7 @@ class Passage(BaseModel):
     id: str
     modality: Modality
     text: str
+    after_cut: bool = False
     speaker: str | None = None  # Set on every spoken line, and on nothing else.
     start_s: float | None = None  # None where the view withholds times.
     end_s: float | None = None

@@ -18,6 +18,8 @@ const CHECKS = {
   blind: "Without the video",
   audio_only: "Sound alone",
   visual_only: "Picture alone",
+  audio_again: "Sound alone, second try",
+  visual_again: "Picture alone, second try",
   full: "Sound and picture",
   media_audio: "Real sound alone",
   media_visual: "Real picture alone",

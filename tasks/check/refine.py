@@ -1,26 +1,24 @@
-"""From drafts to a checked set: the gate, then repairs and new families while the video is short."""
+"""From drafts to a checked set: the gate, then second cues and new families while the video is short."""
 
-import math
 from collections.abc import Sequence
 
-from ...schemas.digest import seeded
 from ...schemas.errors import VideoError
 from ...schemas.questions import Item, QuestionSet
 from ...schemas.script import Script
-from ...schemas.settings.qa import QaSettings
 from ...schemas.writing import Brief
 from ..job import Job
 from ..qa.clues import needs_clue
 from ..qa.families import as_multiple_choice
 from ..qa.plan import families_needed, plan, questions_wanted, task_types
 from ..qa.writer import has_writer, write_families
+from .choosing import by_family, chosen, in_turns
 from .gate import gate
 from .judge import ITEM_CAUSES
 from .views import MEDIA_CHECKS
 
-# A question that is written in a further round costs more than the first ones, so it takes a real shortfall.
+# Writing again costs nearly as much as the first time, so only a video below this share of its aim gets it.
 ENOUGH = 0.5
-RESERVE_YIELD = 0.3
+RESERVE_YIELD = 0.3  # The share of second cues that is expected to pass.
 
 
 async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
@@ -34,7 +32,7 @@ async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
     items = await _gated(job, script, drafts.items, [])
     rounds = max(checks.repair_rounds, checks.top_up_rounds) * (checks.enabled and has_writer(job))
     for number in range(1, rounds + 1):
-        kept = _in_turns(items, qa)
+        kept = in_turns(items, qa)
         # An unjudged item may yet pass, and until it is judged a further round would be a guess.
         if len(kept) >= wanted or any(item.state == "error" for item in items):
             break
@@ -52,15 +50,15 @@ async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
     # Either sense guesses an order one time in four at least, which is fair only for a question with options.
     needs_options = checks.enabled and qa.mcq_share and has_writer(job)
     fair = [item for item in items if item.options or not (needs_options and item.events)]
-    chosen = {item.id for item in _chosen(job.part_id, fair, qa)}
-    spare = {item.id: item for item in items if item.state == "accepted" and item.id not in chosen}
+    kept_ids = {item.id for item in chosen(job.part_id, fair, qa)}
+    spare = {item.id: item for item in items if item.state == "accepted" and item.id not in kept_ids}
     return QuestionSet(
         clues=drafts.clues, items=[item for item in items if item.id not in spare], spare=[*spare.values()]
     )
 
 
 async def _gated(job: Job, script: Script, items: Sequence[Item], earlier: Sequence[Item]) -> list[Item]:
-    """A member whose evidence did not hold was rejected when it was made."""
+    """Without the reserves. A member whose evidence did not hold was rejected when it was made."""
     judged = await gate(job, script, [item for item in items if item.state == "draft"], earlier=earlier)
     by_id = {item.id: item for item in judged}
     return [by_id.get(item.id, item) for item in items if item.state != "reserve"]
@@ -98,66 +96,11 @@ async def _written(job: Job, script: Script, briefs: Sequence[Brief], kept: Sequ
         return []
 
 
-def _in_turns(items: Sequence[Item], qa: QaSettings) -> list[Item]:
-    """The accepted items that the settings have room for. Code draws the cues, and families take turns."""
-    drawn = sorted((i for i in items if i.state == "accepted"), key=lambda i: seeded(qa.seed, i.id).random())
-    turns = [
-        (turn, item)
-        for members in _by_family(drawn).values()
-        # The orders of one family share their cues, and would answer each other.
-        for turn, item in enumerate(members[: 1 if members[0].events else qa.per_family])
-    ]
-    return _of_distinct_moments([item for _, item in sorted(turns, key=lambda entry: entry[0])])[
-        : qa.per_video
-    ]
-
-
-def _of_distinct_moments(items: Sequence[Item]) -> list[Item]:
-    """Questions of two families that share a heard and a seen event would answer each other.
-
-    The one with options stays, or else the one from a clue, since fewer of those pass.
-    """
-    kept: list[Item] = []
-    for item in sorted(items, key=lambda item: (not item.options, not item.clue_id)):
-        if not any(_share_a_moment(item, other) for other in kept if other.family != item.family):
-            kept.append(item)
-    return [item for item in items if item in kept]
-
-
-def _share_a_moment(item: Item, other: Item) -> bool:
-    ids = {proof.id for proof in other.evidence}
-    shared = [proof for proof in item.evidence if proof.id in ids]
-    return len({proof.modality for proof in shared}) > 1 and bool(
-        {item.cue_id, other.cue_id} & {p.id for p in shared}
-    )
-
-
-def _chosen(video_id: str, items: Sequence[Item], qa: QaSettings) -> list[Item]:
-    """Each question in one format: multiple choice for `qa.mcq_share` of them, if so many passed."""
-    choices = _in_turns([item for item in items if item.options], qa)
-    if qa.mcq_share == 1:
-        return choices
-    total = len(_in_turns([item for item in items if not item.options], qa))
-    choices = choices[: math.floor(total * qa.mcq_share + seeded(qa.seed, video_id, "formats").random())]
-    taken = {item.question for item in choices}
-    room = {family: qa.per_family - len(members) for family, members in _by_family(choices).items()}
-    others = _by_family(_in_turns([i for i in items if not i.options and i.question not in taken], qa))
-    fitting = [item for family, members in others.items() for item in members[: room.get(family)]]
-    return _of_distinct_moments([*choices, *_in_turns(fitting, qa)])[:total]
-
-
-def _by_family(items: Sequence[Item]) -> dict[str | None, list[Item]]:
-    families: dict[str | None, list[Item]] = {}
-    for item in items:
-        families.setdefault(item.family, []).append(item)
-    return families
-
-
 def _repairs(job: Job, drafts: QuestionSet, items: Sequence[Item]) -> list[Brief]:
     """A brief for each family that has lost most of its members, the worst hit first."""
     repaired, clues = {item.repair_of for item in items}, {clue.id: clue for clue in drafts.clues}
     briefs = []
-    for members in _by_family(items).values():
+    for members in by_family(items).values():
         failed = [item for item in members if item.state == "rejected"]
         # The writer knows only the script that the video contradicted.
         on_media = any(

@@ -45,7 +45,7 @@ def verdict_on(
         proof |= {"odds": dict(zip(item.options, answer.odds, strict=True))}
     else:
         value, threshold, given = graded.grade if graded else "wrong", None, answer.answer
-        # Half of a joint answer is what one sense should give. Half of a pointed one has found the moment.
+        # Where a cue points at a moment, half an answer has found it.
         got_it = value == "correct" or (value == "partial" and must_fail and item.cue_id is not None)
 
     reason, senses = answer.reason[:_MAX_QUOTED], _WITH[check.view.senses]

@@ -128,7 +128,8 @@ def _timeline(events: Iterable[Event]) -> list[Passage]:
         Passage(
             id=event.id,
             modality=event.modality,
-            text=f"{'(cut) ' * event.after_cut}{event.setting}" if isinstance(event, Shot) else event.text,
+            text=event.setting if isinstance(event, Shot) else event.text,
+            after_cut=isinstance(event, Shot) and event.after_cut,
             speaker=(event.speaker or UNKNOWN_SPEAKER) if isinstance(event, Line) else None,
             start_s=event.start_s,
             end_s=event.end_s,

@@ -16,7 +16,7 @@ from ...schemas.questions import Split
 from ...schemas.settings import Settings
 from ...schemas.settings.models import Role
 from ...schemas.writing import FAMILY_SIZE, TaskType
-from ..qa.plan import FILLED, families_needed, plan, questions_wanted
+from ..qa.plan import families_needed, plan, questions_wanted
 from ..script.windows import windows
 
 # Tokens a second of video. The writer's script adds times and brackets to both.
@@ -25,8 +25,9 @@ HEARD_TEXT, SEEN_TEXT, TIMING_TEXT = 6.6, 20.0, 6.0
 WRITTEN, SHOWN_OPEN, SHOWN_MCQ, ANSWERED, GRADED = 70, 32, 75, 45, 75
 # A family needs a line for each member.
 SECONDS_PER_MEMBER = 4
-# In the trial: the most clues that the writer found for a task, and the share of drafts that passed.
-MOST_CLUES, PASSED = 2, 0.2
+# In the trial: the most clues that the writer found for a task, and the members that a clue gave.
+MOST_CLUES, CLUE_MEMBERS = 3, 2
+PASSED = 0.2  # The share of drafts that neither sense answers at the first try.
 
 
 @dataclass(frozen=True)
@@ -74,26 +75,30 @@ def question_work(
     briefs = plan("", known, qa, families, _segments(duration_s, settings))
     wanted = Counter(brief.task.name for brief in briefs if qa.clue_guided and brief.task.clue)
     clues = sum(min(count, MOST_CLUES) for count in wanted.values())
+    script += TIMING_TEXT * duration_s
     if wanted:
         requests = math.ceil(len(wanted) / qa.tasks_per_request)
-        yield Work("qa/mine", "write", requests, requests * (1100 + script), 150 * clues)
-    written = len(briefs) - wanted.total() + clues
-    drafts = written * min(FILLED * FAMILY_SIZE, duration_s / SECONDS_PER_MEMBER)
-    requests = math.ceil(written / qa.questions_per_request)
+        yield Work("qa/mine", "write", requests, requests * (1100 + script), 90 * clues)
+    direct = len(briefs) - wanted.total()
+    members = min(FAMILY_SIZE, duration_s / SECONDS_PER_MEMBER)
+    drafts = direct * members + clues * CLUE_MEMBERS
+    requests = math.ceil((direct + clues) / qa.questions_per_request)
     instructions = 1800 + 130 * len({brief.task.name for brief in briefs})
-    asked = requests * (instructions + script + TIMING_TEXT * duration_s) + 130 * clues
-    yield Work("qa/write", "write", requests, asked, WRITTEN * drafts + 40 * written)
+    asked = requests * (instructions + script) + 80 * clues
+    yield Work("qa/write", "write", requests, asked, WRITTEN * drafts + 40 * (direct + clues))
     if not (settings.checks.enabled and briefs):
         return
-    passed, views = PASSED * drafts, (HEARD_TEXT, SEEN_TEXT, HEARD_TEXT + SEEN_TEXT)
-    # Each sense's view is asked twice, about half of the drafts, and the blind one about those that passed.
-    shown = [(HEARD_TEXT, drafts / 2), (SEEN_TEXT, drafts / 2)] * 2 + [(views[2], drafts), (0, passed)]
+    passed, senses = PASSED * drafts, (HEARD_TEXT, SEEN_TEXT)
+    # Each sense is asked once for each member of a family, and once for the questions about the other sense.
+    groups = math.ceil(members) + 1
+    shown = [(tokens_per_s, drafts / groups) for tokens_per_s in senses] * groups
+    shown += [(tokens_per_s, passed) for tokens_per_s in (0, *senses, sum(senses))]
     yield from _check_work(duration_s, shown, passed, SHOWN_OPEN, split, settings)
-    graded = 3 * drafts + passed
-    requests = 1 + math.ceil(3 * drafts / (2 * settings.checks.items_per_request))
+    graded = 2 * drafts + 4 * passed
+    requests = 1 + math.ceil(drafts / settings.checks.items_per_request)
     yield Work("check/grade", _judge(split), requests, 350 * requests + GRADED * graded, 9 * graded)
-    if qa.mcq_share and duration_s >= FAMILY_SIZE * SECONDS_PER_MEMBER:
-        shown = [(tokens_per_s, passed / 2) for tokens_per_s in (0, *views)]
+    if qa.mcq_share and members == FAMILY_SIZE:
+        shown = [(tokens_per_s, passed / 2) for tokens_per_s in (0, *senses, sum(senses))]
         yield from _check_work(duration_s, shown, passed / 8, SHOWN_MCQ, split, settings)
 
 

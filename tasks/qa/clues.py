@@ -17,7 +17,7 @@ from .pairs import safe_pairs
 async def mine_clues(job: Job, script: Script, briefs: Sequence[Brief]) -> list[Clue]:
     """Clues for the briefs that need one, each task's strongest first.
 
-    A clue holds several threads that answer one question, each of another subject.
+    A clue holds several threads that answer one question, each for another moment.
     """
     tasks = {brief.task.name: brief.task for brief in briefs}
     counts = Counter(brief.task.name for brief in briefs if needs_clue(job, brief))

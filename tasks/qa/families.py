@@ -20,7 +20,7 @@ from .evidence import cue_span, member_fault, rivals_stay_clear
 from .options import as_open, with_options
 from .timing import letters
 
-# A question without a rival has only one moment to mean, so one sense answers it.
+# A question without a rival may have only one moment to mean. One from a clue could mean any remark.
 LEAST_MEMBERS = 2
 # Options are shuffled afterwards, so a letter or position would point at the wrong one.
 _LETTERED = re.compile(r"^\(?[A-D][.)]\s+|^（?[A-D][、．）]")
@@ -52,8 +52,7 @@ def tidied(script: Script, brief: Brief, family: Family) -> Family:
 def family_faults(script: Script, brief: Brief, family: Family) -> list[str]:
     """What makes a whole family unusable, worded for the writer."""
     members, known = family.members, script.events()
-    cited = [id for m in members for id in (m.cue_id, *m.at, *m.elsewhere)] + [e.cite for e in family.events]
-    if unknown := unknown_ids(cited, known):
+    if unknown := unknown_ids(_cited(family, members), known):
         return unknown
     least = 1 if brief.task.clue else LEAST_MEMBERS
     if len({letters(member.cue) for member in members} - {""}) < max(len(members), least):
@@ -93,10 +92,7 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
     fillings = _fillings(family)
     drafts = []
     for members in fillings:
-        ids = [id for m in members for id in (m.cue_id, *m.at, *m.elsewhere)] + [
-            e.cite for e in family.events
-        ]
-        cited = sorted((known[id] for id in dict.fromkeys(ids)), key=lambda event: event.start_s)
+        cited = sorted((known[id] for id in _cited(family, members)), key=lambda event: event.start_s)
         item = blank.model_copy(
             update={
                 "evidence": [*map(Evidence.of, cited)],
@@ -133,6 +129,11 @@ def as_multiple_choice(item: Item, seed: int) -> Item:
     """An open member that has distractors, as a new draft whose options are its family's answers."""
     draft = item.model_copy(update={"answer": _option(item), "state": "draft", "checks": []})
     return with_options(draft, item.distractors, seed)
+
+
+def _cited(family: Family, members: Sequence[Member]) -> list[str]:
+    own = (id for member in members for id in (member.cue_id, *member.at, *member.elsewhere))
+    return list(dict.fromkeys((*own, *(event.cite for event in family.events))))
 
 
 def _option(item: Item) -> str:

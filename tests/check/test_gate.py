@@ -13,7 +13,7 @@ from cluereel.schemas.questions import Evidence
 from cluereel.schemas.script import Line
 from cluereel.schemas.settings.load import changed
 from cluereel.tasks.check.gate import gate
-from cluereel.tasks.check.judge import AnswerRequest, group
+from cluereel.tasks.check.grouping import group
 from cluereel.tasks.check.verdicts import odds_limit
 from cluereel.tasks.check.views import ViewCheck, audio_view, blind_view, full_view, visual_view
 from tests.factories import make_record, make_script, open_job
@@ -57,7 +57,7 @@ async def test_each_fault_is_named_by_its_own_check(job):
     checked = {TRUTHS[item.id].fault: rejected_by(item) for item in await gate(job, SCRIPT, ITEMS)}
     assert checked.pop(None) is None
     assert {fault: verdict.check for fault, verdict in checked.items()} == {
-        "blind": "blind",
+        "blind": "audio_only",  # The judge with one sense comes first, and reads the wording too.
         "audio": "audio_only",
         "visual": "visual_only",
         "two_right": "full",
@@ -104,30 +104,46 @@ def test_the_limit_on_odds_follows_the_number_of_options(job, options, limit):
 
 
 async def test_staggered_views_skip_what_is_already_rejected(job):
-    leaky = next(item for item in ITEMS if TRUTHS[item.id].fault == "blind")
+    leaky = next(item for item in ITEMS if TRUTHS[item.id].fault == "audio")
     await gate(with_settings(job, staggered=True), SCRIPT, [leaky])
-    assert [request.facts["view"].senses for request in job.runtime.dispatcher.requests] == ["none"]
+    assert [request.facts["view"].senses for request in job.runtime.dispatcher.requests] == ["audio"]
 
 
-async def test_an_open_question_is_put_blind_only_among_those_that_passed_the_other_views(job):
+async def test_only_what_has_passed_each_sense_is_put_to_the_other_views(job):
+    checked = await gate(job, SCRIPT, ITEMS)
+    stopped = [i for i in checked if rejected_by(i) and rejected_by(i).check in ("audio_only", "visual_only")]
+    assert stopped and not {v.check for item in stopped for v in item.checks} & {"blind", "full"}
+
+
+async def test_an_open_question_that_a_second_try_answers_is_rejected(job):
+    class Lucky(SimulatedJudge):
+        def _answer(self, request, view, shown):
+            answer = super()._answer(request, view, shown)
+            if view.note and view.senses == "visual":
+                answer["answer"] = self.truths[request.video_id, shown.question].right[0]
+            return answer
+
     script, items, truths = planted_video(2, "open")
-    job.runtime.dispatcher.learn(items, truths)
-    checked = await gate(replace(job, record=make_record(script.video_id)), script, items)
-    answered = [request.facts for request in job.runtime.dispatcher.requests if "view" in request.facts]
-    blind = {
-        shown.question for facts in answered if facts["view"].senses == "none" for shown in facts["questions"]
-    }
-    assert blind == {item.question for item in checked if item.state == "accepted"} != set()
+    seat(job, Lucky(error_rate=0)).learn(items, truths)
+    sound = [item for item in items if truths[item.id].fault is None]
+    checked = await gate(replace(job, record=make_record(script.video_id)), script, sound)
+    assert {rejected_by(item).check for item in checked} == {"visual_again"}
 
 
-@pytest.mark.parametrize(("view", "apart"), [(audio_view, "V1"), (visual_view, "L1")])
-def test_a_question_that_tells_of_the_hidden_sense_is_kept_from_the_others(view, apart):
+@pytest.mark.parametrize(("view", "own", "hidden"), [(audio_view, "L1", "V1"), (visual_view, "V1", "L1")])
+def test_a_judge_with_one_sense_learns_nothing_from_the_other_questions(view, own, hidden):
     evidence = [Evidence.of(make_script().events()[id]) for id in ("L1", "V1")]
     check = ViewCheck("one_sense", view(make_script()), must="fail")
-    fields = {"options": None, "family": "f", "evidence": evidence}
-    members = [SOUND[0].model_copy(update=fields | {"cue_id": id}) for id in ("L1", "V1", None)]
-    groups = group([AnswerRequest(item, check, "judge") for item in members], 10)
-    assert len(groups) == 2 and [apart] in [[request.item.cue_id for request in found] for found in groups]
+
+    def member(family, cue_id, **fields):
+        return SOUND[0].model_copy(
+            update={"family": family, "cue_id": cue_id, "evidence": evidence, **fields}
+        )
+
+    asking = [member("a", own, options=None)] * 2
+    telling = [member("b", hidden, options=None)] * 2 + [member("c", own)] * 2
+    assert group(asking + telling, check, 10) == [[0, 1], [2, 4], [3, 5]]
+    assert group(asking + telling, replace(check, must="succeed"), 10) == [[0, 1, 2, 3, 4, 5]]
 
 
 async def test_sound_items_cost_one_request_a_view(job):
@@ -212,7 +228,7 @@ def test_items_with_common_evidence_never_share_a_request(marked_by_reviewer):
     for proof in (proof for item in items[::2] for proof in item.evidence if marked_by_reviewer):
         proof.id = ""
     check = ViewCheck("blind", blind_view(), must="fail")
-    groups = group([AnswerRequest(item, check, "judge") for item in items], 10)
+    groups = group(items, check, 10)
     assert sum(map(len, groups)) == len(items) and max(map(len, groups)) == 10
     pairs = [pair for members in groups for pair in combinations(members, 2)]
-    assert all(a.item.evidence[0].start_s != b.item.evidence[0].start_s for a, b in pairs)
+    assert all(items[a].evidence[0].start_s != items[b].evidence[0].start_s for a, b in pairs)

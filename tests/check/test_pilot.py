@@ -28,7 +28,7 @@ def test_variants_are_ready_made_or_spelled_out():
     [
         (["--variant", "drect"], "direct, no-entities"),
         (["--variant", "x:qa.per_vido=3"], "Did you mean 'qa.per_video'"),
-        (["--variant", "x:qa.per_minute=6"], "same as the baseline"),
+        (["--variant", "x:qa.per_minute=8"], "same as the baseline"),
         (["--variant", "x:spend.budget_usd=99"], "changes `spend`"),
         (["--variant", "../x:qa.per_video=3"], "cannot name a variant"),
         (["--set", "spend.tier=batch"], "flex"),

@@ -57,8 +57,8 @@ async def test_open_answers_are_graded_against_the_reference(job):
     wrong = asked(1, "open").model_copy(update={"answer": "He drops a crate of eggs."})
     right, failed = await gate(job, SCRIPT, [asked(0, "open"), wrong])
     assert (right.state, failed.state) == ("accepted", "rejected")
-    assert "lifts a blue jar" in failed.checks[-1].reason
-    assert failed.checks[-1].proof["judge"] == "write"
+    [verdict] = [verdict for verdict in failed.checks if verdict.outcome == "reject"]
+    assert "lifts a blue jar" in verdict.reason and verdict.proof["judge"] == "write"
 
 
 async def test_a_blocked_item_does_not_take_its_group_along_and_resume_retries_it(job, standin):
@@ -89,7 +89,7 @@ async def test_a_judge_that_gives_no_answer_clears_nothing(job, standin, format,
 
 
 @pytest.mark.parametrize(("cue_id", "state"), [("L1", "rejected"), (None, "accepted")])
-async def test_half_an_answer_from_one_sense_rejects_a_pointed_question_but_not_a_joint_one(
+async def test_half_an_answer_from_one_sense_rejects_only_a_question_that_points_at_a_moment(
     job, standin, cue_id, state
 ):
     def half(reply):
@@ -179,17 +179,17 @@ async def test_a_new_threshold_gives_what_a_new_workspace_would(job, tmp_path, m
 
 
 @pytest.mark.parametrize(
-    ("share", "formats"), [(0, {"open": 10}), (0.3, {"open": 7, "mcq": 3}), (1, {"mcq": 10})]
+    ("share", "formats"), [(0, {"open": 4}), (0.25, {"open": 3, "mcq": 1}), (1, {"mcq": 4})]
 )
 async def test_each_question_is_kept_in_one_format_and_the_surplus_is_stored(
     job, monkeypatch, share, formats
 ):
     monkeypatch.setattr(author_check, "LEAKS", {"open": 0, "mcq": 0})
-    job = with_qa(job, mcq_share=share)
-    result = await refine(job, SCRIPT, await write_drafts(job, SCRIPT))
+    drafts = await write_drafts(job, SCRIPT)
+    result = await refine(with_qa(job, mcq_share=share, per_video=4), SCRIPT, drafts)
     kept = result.accepted()
     assert Counter(item.format for item in kept) == formats
-    assert len({item.question for item in kept}) == 10 and result.spare
+    assert len({item.question for item in kept}) == 4 and result.spare
     assert max(Counter(item.family for item in kept).values()) <= 3
     assert all(
         {"blind", "audio_only", "visual_only", "full"} <= {v.check for v in item.checks} for item in kept
@@ -208,10 +208,44 @@ async def test_an_order_that_fails_with_options_is_kept_open_only_if_none_are_wa
 
 async def test_a_question_that_options_give_away_stays_open(job, monkeypatch):
     monkeypatch.setattr(author_check, "LEAKS", {"open": 0, "mcq": 1})
-    job = with_qa(job, per_video=None, per_minute=8, mcq_share=0.9)
+    job = with_qa(job, per_video=None, per_minute=0.5, mcq_share=0.9, tasks=["fine_grained_perception"])
     result = await refine(job, SCRIPT, await write_drafts(job, SCRIPT))
     given_away = {item.question for item in result.items if item.options and item.state == "rejected"}
-    assert given_away and given_away <= {item.question for item in result.accepted() if not item.options}
+    assert given_away & {item.question for item in result.accepted() if not item.options}
+    assert not given_away & {item.question for item in result.accepted() if item.options}
+
+
+async def test_one_question_of_a_moment_is_kept_and_one_order_of_a_family(job, monkeypatch):
+    monkeypatch.setattr(author_check, "LEAKS", {"open": 0, "mcq": 0})
+    job = with_qa(job, per_video=None, per_minute=20, mcq_share=0)
+    result = await refine(job, SCRIPT, await write_drafts(job, SCRIPT))
+
+    def moments(items):
+        one_step = [item for item in items if not item.clue_id]
+        return Counter(frozenset(proof.id for proof in item.evidence) for item in one_step)
+
+    assert max(moments(result.accepted()).values(), default=1) == 1 < max(moments(result.spare).values())
+    orders = [item for item in (*result.accepted(), *result.spare) if item.events]
+    assert max(Counter(item.family for item in orders).values()) > 1
+    assert max(Counter(item.family for item in result.accepted() if item.events).values(), default=1) == 1
+
+
+@pytest.mark.parametrize(("senses", "tried"), [("with the sound off", True), ("but not seen it", False)])
+async def test_a_second_cue_is_tried_where_the_picture_found_the_first(job, standin, senses, tried):
+    first, second = (
+        asked(0, "open").model_copy(update={"family": "f", "question": question}).identified()
+        for question in ('What does he do at "The oven is never"?', 'And at "hot enough on Mondays"?')
+    )
+    reserve = second.model_copy(update={"state": "reserve", "repair_of": first.id})
+
+    def right(reply):
+        return {"answers": [answer | {"answer": first.answer} for answer in reply["answers"]]}
+
+    standin.inject(right, when=senses)
+    job = with_checks(with_qa(job, per_video=None, per_minute=0.5), top_up_rounds=0)
+    result = await refine(job, SCRIPT, QuestionSet(items=[first, reserve]))
+    assert (second.id in {item.id for item in result.items}) == tried
+    assert "reserve" not in states([*result.items, *result.spare])
 
 
 async def test_rounds_are_bounded(job, standin):

@@ -9,7 +9,7 @@ from cluereel.schemas.questions import Clue
 from cluereel.schemas.script import Action, Line, Span
 from cluereel.schemas.settings.qa import QaSettings
 from cluereel.schemas.writing import Brief, Family
-from cluereel.tasks.qa.families import as_multiple_choice, family_faults, items_of, tidied
+from cluereel.tasks.qa.families import as_multiple_choice, family_faults, items_of, tidied, with_reserves
 from cluereel.tasks.qa.timing import linked, occurrences
 from tests.factories import make_script
 
@@ -48,7 +48,11 @@ def family(first=None, members=MEMBERS, events=(), **changes):
         "members": written,
     }
     fields["events"] = [{"cite": cite, "text": text} for cite, text in events]
-    return tidied(SCRIPT, Family.model_validate(fields | changes))
+    return tidied(
+        SCRIPT,
+        brief("event_sequence_ordering") if events else brief(),
+        Family.model_validate(fields | changes),
+    )
 
 
 def items(written, task="fine_grained_perception", script=SCRIPT, **qa):
@@ -117,12 +121,13 @@ def test_an_answer_that_also_fits_another_cue_is_not_its_wrong_option():
     assert [len(item.distractors) for item in items(family({"at": ["V1", "V2", "V6"]}))] == [3, 0, 3, 3]
 
 
-def test_a_joint_member_needs_no_coincidence_but_must_span_segments_and_gets_no_options():
-    joint = brief("causal_reasoning").model_copy(update={"joint": True})
-    made = items_of(SCRIPT, joint, family(first={"at": ["V4"]}), QaSettings())
-    assert [item.state for item in made] == ["draft", *["rejected"] * 3]
-    assert (made[0].cue_id, made[0].distractors) == (None, [])
-    assert [proof.id for proof in made[0].evidence] == ["L1", "V4"]
+@pytest.mark.parametrize(("other_cue", "held"), [('"enough"', 1), ('"the"', 0), ("", 0)])
+def test_a_second_cue_is_held_in_reserve_if_its_evidence_holds(other_cue, held):
+    made = with_reserves(SCRIPT, brief(), family({"other_cue": other_cue}), QaSettings())
+    assert made[:4] == items(family()) and len(made) == 4 + held
+    for reserve in made[4:]:
+        assert (reserve.state, reserve.repair_of, reserve.family) == ("reserve", made[0].id, made[0].family)
+        assert (reserve.question, reserve.answer) == ('What is he doing as he says "enough"?', made[0].answer)
 
 
 def test_a_two_step_question_reaches_across_segments():
@@ -173,28 +178,25 @@ def ordering(cues=("S1", "S2", "S3", "S4")):
     script = make_script()
     for n, shot in enumerate(script.shots[:3]):
         shot.actions = [Action(id=f"A{n + 1}", start_s=shot.end_s - 2, end_s=shot.end_s, text="")]
-    events = [("A3", "a spoon falls"), ("A1", "flour spills"), ("A2", "a jar tips")]
+    events = [("A1", "flour spills"), ("A3", "a spoon falls")]
     members = [(id, script.events()[id].text, "", "") for id in cues]
     written = family(members=members, events=events, question="In what order do these happen?")
     return items(written, "event_sequence_ordering", script)
 
 
-def test_orders_differ_only_in_where_the_cue_falls():
-    members = ordering()
-    for place, item in enumerate(members):
+def test_orders_differ_only_in_which_side_of_its_event_each_cue_falls():
+    sides = []
+    for item in ordering():
         form = as_multiple_choice(item, 0)
         orders = [[item.events[int(n) - 1] for n in re.findall(r"\d", option)] for option in form.options]
-        cue = SCRIPT.sounds[place].text
-        assert orders[form.answer_index].index(cue) == place
-        assert {order.index(cue) for order in orders} == {0, 1, 2, 3}
-        assert {tuple(e for e in order if e != cue) for order in orders} == {
-            ("Flour spills", "A jar tips", "A spoon falls")
-        }
+        places = [(order.index("Flour spills"), order.index("A spoon falls")) for order in orders]
+        assert item.state == "draft" and sorted(places) == [(0, 2), (0, 3), (1, 2), (1, 3)]
+        sides.append(places[form.answer_index])
+    assert sides == [(1, 3), (1, 2), (0, 3), (0, 2)]
 
 
-def test_cues_in_the_same_place_give_no_options():
-    members = ordering(("S1", "S2", "S4", "S5"))
-    assert not members[0].distractors
+def test_cues_on_the_same_side_give_no_options():
+    assert not ordering(("S1", "S2", "S4", "S5"))[0].distractors
 
 
 def test_slips_of_spelling_are_mended_but_what_the_video_shows_stays():

@@ -8,6 +8,7 @@ from cluereel.schemas.settings.qa import QaSettings
 from cluereel.tasks.qa.plan import plan, questions_wanted
 
 TASKS = load_task_types()
+TOTAL_WEIGHT = sum(task.weight for task in TASKS.values())
 
 
 def test_there_are_three_one_step_and_seven_two_step_tasks():
@@ -15,16 +16,17 @@ def test_there_are_three_one_step_and_seven_two_step_tasks():
 
 
 @pytest.mark.parametrize("video_id", ["a", "b", "c", "d"])
-def test_twenty_families_are_two_of_each_task_and_one_of_each_subtask(video_id):
-    briefs = plan(video_id, TASKS, QaSettings(), 20, segments=8)
-    assert Counter(brief.task.name for brief in briefs) == dict.fromkeys(TASKS, 2)
+def test_families_follow_the_weights_in_the_task_files_and_take_subtasks_in_turn(video_id):
+    briefs = plan(video_id, TASKS, QaSettings(), round(4 * TOTAL_WEIGHT), segments=8)
+    assert Counter(brief.task.name for brief in briefs) == {n: 4 * task.weight for n, task in TASKS.items()}
     assert len({brief.subtask for brief in briefs} - {None}) == 4
 
 
 def test_remainders_even_out_across_videos():
     planned = Counter(b.task.name for n in range(1500) for b in plan(str(n), TASKS, QaSettings(), 7, 8))
     assert planned.total() == 1500 * 7
-    assert all(planned[name] == pytest.approx(1050, rel=0.06) for name in TASKS)
+    for name, task in TASKS.items():
+        assert planned[name] == pytest.approx(1500 * 7 * task.weight / TOTAL_WEIGHT, rel=0.06)
 
 
 def test_a_short_video_spends_all_its_families_on_one_step_tasks():
@@ -33,7 +35,7 @@ def test_a_short_video_spends_all_its_families_on_one_step_tasks():
 
 
 def test_the_number_of_questions_follows_the_length_unless_it_is_set():
-    assert [questions_wanted(seconds, QaSettings()) for seconds in (30, 120, 180)] == [3, 12, 18]
+    assert [questions_wanted(seconds, QaSettings()) for seconds in (30, 120, 180)] == [4, 16, 24]
     assert questions_wanted(180, QaSettings(per_video=7)) == 7
 
 

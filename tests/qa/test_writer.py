@@ -32,7 +32,7 @@ async def families(folder, settings=ONE_TASK, script=SCRIPT):
 
 
 async def test_all_ten_tasks_take_one_request_for_clues_and_one_for_families(standin, tmp_path):
-    async with open_job(tmp_path, {"models.preset": "gemini", "qa.per_video": 10, "qa.per_family": 1}) as job:
+    async with open_job(tmp_path, {"models.preset": "gemini", "qa.per_video": 20, "qa.per_family": 1}) as job:
         drafts = await write_drafts(job, SCRIPT)
     assert [call.title for call in standin.requests] == ["CluesReply", "FamiliesReply"]
     assert {item.task for item in drafts.items} == set(load_task_types())

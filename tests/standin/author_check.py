@@ -11,8 +11,8 @@ from . import words
 from .author import author, draws
 
 QUOTE_WORDS = 4
-# Of a family's members after its first, the share that one sense gives away when it is asked open, and the
-# share of the rest that options then give away. With these, yields are those of the trial in docs/figures.md.
+# Every other family has one fair member. Of all others, the share that one sense gives away when it is asked
+# open, and the share of the rest that options give away. Yields are then near the trial's in docs/figures.md.
 LEAKS = {"open": 0.95, "mcq": 0.8}
 _MAY_LEAK = set()
 _SENSES = {"audio": "but not seen it", "visual": "with the sound off", "both": "have seen and heard"}
@@ -50,7 +50,9 @@ def answers(prompt, schema, media):
         for id, start, end, kind, text in (
             match.groups()
             for match in re.finditer(
-                r"^\[(.+?)\](?: ([\d.]+)(?:-([\d.]+))?s)? (Seen|Heard|.*? says): (.*)", prompt, re.M
+                r"^\[(.+?)\](?: ([\d.]+)(?:-([\d.]+))?s)? (Seen|Heard|.*? says): (?:\(cut\) )?(.*)",
+                prompt,
+                re.M,
             )
         )
     ]

@@ -11,7 +11,7 @@ from .author_check import remember
 
 _KINDS = {"L": Line, "S": Sound, "V": Shot, "A": Action}
 _SEEN_CUES = ("Vision-Guided", "Audio Context")
-MOST_CLUES = 2  # For one task. The trial's writer seldom found more.
+MOST_CLUES, MOST_THREADS = 3, 2  # For one task and one clue. The trial's writer seldom found more.
 MARGIN_S = 1.05  # A little more than the product's, since the prompt rounds times.
 
 
@@ -52,7 +52,7 @@ def clues(prompt, schema, media):
     for task, wanted in re.findall(r"^Task (\w+), up to (\d+) clue", prompt, re.MULTILINE):
         rng = draws(task + prompt.partition("</script>")[0])
         for _ in range(min(int(wanted), MOST_CLUES) if distant else 0):
-            threads = [{"cites": rng.choice(distant), "finding": words.seen_prose(rng, 14)} for _ in range(4)]
+            threads = [{"cites": rng.choice(distant), "finding": words.seen_prose(rng, 14)} for _ in range(2)]
             found.append({"task": task, "title": words.said_sentence(rng), "threads": threads})
     return {"clues": found}
 
@@ -66,16 +66,15 @@ def families(prompt, schema, media):
         number, task, *subtask = brief.splitlines()[0].split(" | ")
         rng = draws(brief + prompt.partition("</script>")[0] + str("<kept>" in prompt))
         if re.search(rf"^Task {task}\..*\nThis task has no slot", prompt, re.M):
-            family = _ordering([event for event, _ in events], rng)
-        elif "joint" in subtask:
-            family = _joint(task, events, rng)
+            family = _ordering(events, rng)
         else:
-            family = _family(task, events, rng, any(name in _SEEN_CUES for name in subtask), "Clue:" in brief)
+            seen_cues = "Clue:" in brief or any(name in _SEEN_CUES for name in subtask)
+            family = _family(task, events, rng, seen_cues, "Clue:" in brief, len(written) % 2 == 0)
         written.append({"brief": number, "link": "while", "events": []} | family)
     return {"families": written}
 
 
-def _family(task, events, rng, seen_cues, distant):
+def _family(task, events, rng, seen_cues, distant, one_is_fair):
     heard = [e for e, _ in events if isinstance(e, Line)] or [e for e, _ in events if isinstance(e, Sound)]
     seen = [e for e, _ in events if isinstance(e, Action)] or [e for e, _ in events if isinstance(e, Shot)]
     cues, targets = (seen, heard) if seen_cues else (heard, seen)
@@ -101,61 +100,46 @@ def _family(task, events, rng, seen_cues, distant):
             f"{_quote(target, rng, 5, 5)}, like a {rng.choice(words.ADJECTIVES)} {rng.choice(words.SEEN)}"
         )
         members.append(member | {"answer": answer, "reasoning": _reasoning(rng)})
-        remember(question.format(cue=member["cue"]), members[-1]["answer"], may_leak=len(members) > 1)
-        if len(members) == 4:
+        remember(
+            question.format(cue=member["cue"]), members[-1]["answer"], may_leak=len(members) > one_is_fair
+        )
+        if len(members) == (MOST_THREADS if distant else 4):
             break
     if seen_cues and len(members) < 2:
-        return _family(task, events, rng, False, distant)
+        return _family(task, events, rng, False, distant, one_is_fair)
     return {"question": question, "members": members if len(members) > 1 else []}
 
 
-def _joint(task, events, rng):
-    """Subjects that are named by a line, and answered with something seen in a distant segment."""
-    pairs = [
-        (heard, seen)
-        for heard, early in events
-        for seen, late in events
-        if isinstance(heard, Line) and seen.modality == "visual" and abs(late - early) > 1
-    ]
-    question = (
-        f"What follows from {{cue}} as regards {task.replace('_', ' ')} and a {rng.choice(words.SAID)}?"
-    )
-    members = {}
-    for heard, seen in rng.sample(pairs, min(3, len(pairs))):
-        cue = f'"{_middle_words(heard)}"'
-        answer = f"{_quote(seen, rng, 5, 5)}, like a {words.seen_prose(rng, 12)}"
-        member = {"cue_id": heard.id, "at": [seen.id], "elsewhere": [], "cue": cue, "answer": answer}
-        if members.setdefault(cue, member | {"reasoning": _reasoning(rng)})["answer"] == answer:
-            remember(question.format(cue=cue), answer, may_leak=len(members) > 1)
-    return {"question": question, "members": [*members.values()]}
-
-
 def _ordering(events, rng):
-    """Three seen events, and a line in each place among them."""
-    lines = [event for event in events if isinstance(event, Line)]
-    seen = [e for e in events if isinstance(e, Action)] or [e for e in events if isinstance(e, Shot)]
-    best = [], []
-    for _ in range(30 if len(seen) >= 3 else 0):
-        fixed = sorted(rng.sample(seen, 3), key=lambda event: event.start_s)
-        places = {
-            sum(event.start_s < line.start_s for event in fixed): line
-            for line in rng.sample(lines, len(lines))
-            if all(precedes(event, line, MARGIN_S) or precedes(line, event, MARGIN_S) for event in fixed)
-        }
-        if precedes(*fixed[:2], MARGIN_S) and precedes(*fixed[1:], MARGIN_S) and len(places) > len(best[1]):
-            best = fixed, list(places.values())
-    blank = {"at": [], "elsewhere": [], "answer": ""}
-    members = [
-        blank
-        | {
-            "cue_id": line.id,
-            "cue": f'someone says "{_quote(line, rng, 5, 6)}"',
-            "reasoning": _reasoning(rng),
-        }
-        for line in best[1]
-    ]
-    return {
-        "question": "In what order do these happen?",
-        "events": [{"cite": event.id, "text": _quote(event, rng, 6, 7)} for event in best[0]],
-        "members": members if len(members) > 1 else [],
-    }
+    """Two seen events far apart, and a line on either side of each."""
+    segments = {event.id: segment for event, segment in events}
+    lines = [event for event, _ in events if isinstance(event, Line)]
+    seen = [e for e, _ in events if isinstance(e, Action)] or [e for e, _ in events if isinstance(e, Shot)]
+
+    def neighbours(event):
+        before = [line for line in lines if precedes(line, event, MARGIN_S)]
+        return before[-1:] + [line for line in lines if precedes(event, line, MARGIN_S)][:1]
+
+    lead_in = {"question": "In what order do these happen?", "members": []}
+    for _ in range(30 if len(seen) >= 2 else 0):
+        fixed = sorted(rng.sample(seen, 2), key=lambda event: event.start_s)
+        cues = [line for event in fixed for line in neighbours(event)]
+        if (
+            len(cues) == 4
+            and cues[1].start_s < cues[2].start_s
+            and segments[fixed[1].id] > segments[fixed[0].id] + 1
+        ):
+            blank = {
+                "at": [],
+                "elsewhere": [],
+                "answer": "",
+                "reasoning": "It comes on that side of its event.",
+            }
+            return lead_in | {
+                "events": [{"cite": event.id, "text": _quote(event, rng, 6, 7)} for event in fixed],
+                "members": [
+                    blank | {"cue_id": line.id, "cue": f'someone says "{_quote(line, rng, 5, 6)}"'}
+                    for line in cues
+                ],
+            }
+    return lead_in
