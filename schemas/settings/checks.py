@@ -33,6 +33,6 @@ class CheckSettings(Section):
     test_media_share: float = Field(default=1.0, ge=0, le=1)
     """The share of test videos whose items are also judged on the video itself."""
     repair_rounds: int = Field(default=1, ge=0, le=5)
-    """How often failed families go back to the writer, while a video is short of questions."""
+    """How often failed questions get another cue or go back to the writer, while a video is short."""
     top_up_rounds: int = Field(default=1, ge=0, le=5)
     """How often a video that is short of questions gets new families."""

@@ -28,7 +28,7 @@ class QaSettings(Section):
     tasks: list[str] = []
     """The tasks to write. Empty means all."""
     weights: dict[str, NonNegativeFloat] = {}
-    """A task's share relative to the others, 1 unless given."""
+    """Multiplies a task's share of the families, and of an export. It is 1 unless given."""
     clue_guided: bool = True
     """Off, every task is written in one step (an ablation)."""
     timing_margin_s: float = Field(default=1.0, ge=0, le=10)
