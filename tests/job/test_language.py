@@ -122,7 +122,7 @@ def test_code_builds_chinese_answers_as_chinese_is_written():
     members = [member | {"elsewhere": [], "reasoning": "画面里看得到。"} for member in members]
     family = Family(brief="Q1", link="while", question="他说｛cue｝时在做什么？", events=[], members=members)
     brief = Brief(task=load_task_types()["fine_grained_perception"])
-    first, misquoted = items_of(script, brief, tidied(script, family), QaSettings(language="zh"))
+    first, misquoted = items_of(script, brief, tidied(script, brief, family), QaSettings(language="zh"))
     assert (first.question, first.answer) == ("他说“其实”时在做什么？", "在揉面团。画面里看得到。")
     assert (first.state, first.language, first.conclusion) == ("draft", "zh", "在揉面团。")
     assert "does not quote" in misquoted.checks[0].reason

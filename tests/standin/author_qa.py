@@ -68,8 +68,9 @@ def families(prompt, schema, media):
         if re.search(rf"^Task {task}\..*\nThis task has no slot", prompt, re.M):
             family = _ordering(events, rng)
         else:
+            one_is_fair = sum(bool(f["members"]) and not f["events"] for f in written) % 2 == 0
             seen_cues = "Clue:" in brief or any(name in _SEEN_CUES for name in subtask)
-            family = _family(task, events, rng, seen_cues, "Clue:" in brief, len(written) % 2 == 0)
+            family = _family(task, events, rng, seen_cues, "Clue:" in brief, one_is_fair)
         written.append({"brief": number, "link": "while", "events": []} | family)
     return {"families": written}
 
