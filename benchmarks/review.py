@@ -112,7 +112,7 @@ def main():
         try:
             url, process = json.loads(app.stdout.readline())["url"], psutil.Process(app.pid)
             start = f"{time.monotonic() - started:.1f} s ({cpu_ms(process) / 1000:.1f} CPU s)"
-            measure(url, process, loads=20, items=200)
+            measure(url, process, loads=10, items=100)
             print(f"\nThe app starts in {start}, and ends at {process.memory_info().rss / 1e6:.0f} MB.")
         finally:
             app.terminate()
