@@ -32,7 +32,7 @@ async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
     items = await _gated(job, script, drafts.items, [])
     rounds = max(checks.repair_rounds, checks.top_up_rounds) * (checks.enabled and has_writer(job))
     for number in range(1, rounds + 1):
-        kept = in_turns(items, qa)
+        kept = in_turns(items, job.settings)
         # An unjudged item may yet pass, and until it is judged a further round would be a guess.
         if len(kept) >= wanted or any(item.state == "error" for item in items):
             break
@@ -50,7 +50,7 @@ async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
     # Either sense guesses an order one time in four at least, which is fair only for a question with options.
     needs_options = checks.enabled and qa.mcq_share and has_writer(job)
     fair = [item for item in items if item.options or not (needs_options and item.events)]
-    kept_ids = {item.id for item in chosen(job.part_id, fair, qa)}
+    kept_ids = {item.id for item in chosen(job.part_id, fair, job.settings)}
     spare = {item.id: item for item in items if item.state == "accepted" and item.id not in kept_ids}
     return QuestionSet(
         clues=drafts.clues, items=[item for item in items if item.id not in spare], spare=[*spare.values()]

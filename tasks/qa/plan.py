@@ -13,7 +13,7 @@ from ..job import Job
 
 # The share of planned questions that came through writing and the gate in the trial (docs/figures.md).
 YIELD = 0.15
-FILLED = 0.5  # The share that is kept without the gate: some are not written, and some repeat a moment.
+FILLED = 0.65  # The share of a family's places that the writer fills.
 MOST_QUESTIONS = 200
 # With fewer, all segments are neighbours, and no clue can reach across them.
 SEGMENTS_FOR_CLUES = 3

@@ -34,7 +34,7 @@ def last_runs_states(expected):
 
 
 def test_the_shared_videos_give_all_ten_tasks_in_both_formats(standin, cluereel, tmp_path):
-    output = cluereel("run", shared("videos"), "--set", "qa.per_video=20")
+    output = cluereel("run", shared("videos"), "--set", "qa.per_video=30")
     assert output.startswith("Models: gemini")
     status = cluereel("status", "--json")
     videos = {video["source"].rpartition("/")[2]: video for video in status["videos"]}
