@@ -18,7 +18,6 @@ from .views import MEDIA_CHECKS
 
 # Writing again costs nearly as much as the first time, so only a video below this share of its aim gets it.
 ENOUGH = 0.5
-RESERVE_YIELD = 0.3  # The share of second cues that is expected to pass.
 
 
 async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
@@ -37,7 +36,7 @@ async def refine(job: Job, script: Script, drafts: QuestionSet) -> QuestionSet:
         if len(kept) >= wanted or any(item.state == "error" for item in items):
             break
         new = _with_other_cues(items, reserves) if number <= checks.repair_rounds else []
-        if len(kept) + RESERVE_YIELD * len(new) < ENOUGH * wanted:
+        if len(kept) < ENOUGH * wanted:
             count = families_needed(wanted - len(kept), job.settings)
             new += await _written(job, script, _briefs(job, script, drafts, items, count, number), kept)
         reserves = [item for item in new if item.state == "reserve"]

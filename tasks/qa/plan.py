@@ -11,7 +11,7 @@ from ...schemas.settings.qa import QaSettings
 from ...schemas.writing import FAMILY_SIZE, Brief, TaskType
 from ..job import Job
 
-# The share of planned questions that came through writing and the gate in the trial (docs/figures.md).
+# The share of planned questions that passes where a video has much going on. Most get less (docs/figures.md).
 YIELD = 0.15
 FILLED = 0.65  # The share of a family's places that the writer fills.
 MOST_QUESTIONS = 200
