@@ -103,7 +103,9 @@ def test_each_variant_can_be_exported_and_keeps_the_videos_split(tmp_path, stand
         out = tmp_path / variant["name"]
         options = ("--pilot", name, "--format", "ms-swift", "--keep-all", "--out", out)
         summary = json.loads(cluereel("export", *at, *options).stdout)
-        assert summary["by_split"] == {"test": variant["funnel"]["accepted"]}
+        assert summary["by_split"] == {
+            "test": variant["funnel"]["accepted"] - summary["held_back"].get("between_frames", 0)
+        }
         assert (out / f"videos/{first.id}.mp4").exists()
         exported.append((out / "test.jsonl").read_text())
     assert exported[0] != exported[1] and not Workspace.open(tmp_path / "w").questions(first.id).items

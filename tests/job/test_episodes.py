@@ -139,9 +139,9 @@ def test_writing_judging_review_and_eval_all_see_one_episode(
 
 @pytest.mark.slow
 def test_a_set_number_and_whole_videos_are_choices(film, standin, prefect_server, cluereel, tmp_path):
-    cluereel("run", film, *SHORT, "--set", "qa.per_video=11", "--set", "checks.enabled=false")
+    cluereel("run", film, *SHORT, "--set", "qa.per_video=10", "--set", "checks.enabled=false")
     rows = exported(cluereel, tmp_path)
-    assert (len(rows), {row["episode"] for row in rows}) == (11, {1, 3})
+    assert (len(rows), {row["episode"] for row in rows}) == (10, {1, 3})
     whole = ["--set", "qa.episodes=false", "-w", "whole"]
     cluereel("run", film, *SHORT, *whole, "--set", "checks.enabled=false")
     cluereel("export", "--out", "out", "-w", "whole")

@@ -30,7 +30,14 @@ def cluereel(*words):
 def test_from_a_run_on_a_real_video_through_review_to_an_export(
     standin, prefect_server, request, serve, tmp_path
 ):
-    run = ("run", shared("videos/w3c_keyboard_clean.mp4"), "-w", tmp_path / "real", "--set", "qa.per_video=8")
+    run = (
+        "run",
+        shared("videos/w3c_keyboard_clean.mp4"),
+        "-w",
+        tmp_path / "real",
+        "--set",
+        "qa.per_video=20",
+    )
     cluereel(*run)
     workspace, page = Workspace.open(tmp_path / "real"), request.getfixturevalue("page")
     start(page, serve(on=workspace))
