@@ -116,6 +116,8 @@ def items_of(script: Script, brief: Brief, family: Family, qa: QaSettings) -> li
 def with_reserves(script: Script, brief: Brief, family: Family, qa: QaSettings) -> list[Item]:
     """The drafts, and then the same with their other cues, each held in reserve for its draft."""
     drafts = items_of(script, brief, family, qa)
+    if not any(member.other_cue for member in family.members):
+        return drafts
     members = [member.model_copy(update={"cue": member.other_cue or member.cue}) for member in family.members]
     others = items_of(script, brief, family.model_copy(update={"members": members}), qa)
     return drafts + [
