@@ -33,7 +33,7 @@ class Alignment:
 
 
 def anchors(signature: Signature) -> bytes:
-    """The hashes under which a video is indexed: as packed ANCHORs: any 10 s of it has several."""
+    """The hashes under which a video is indexed, as packed ANCHORs. Any 10 s of it has several."""
     hashes = views(signature)
     step = min(ANCHOR_EVERY, max(1, hashes.shape[1] // MIN_ANCHOR_TIMES))
     recent: deque[tuple[int, int]] = deque(maxlen=6)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -10,11 +9,11 @@ from ..schemas.questions import QuestionSet
 from ..schemas.script import Script
 from ..schemas.video import VideoRecord
 from . import paths
+from .parallel import in_parallel
 from .setups import Setups
 from .workspace import DamagedFile, Workspace
 
 LOST = "damaged_file"  # The cause of a finished video that has lost a result.
-_READERS = 32
 _STAGES = ("filter", "script", "qa")
 
 
@@ -65,9 +64,8 @@ def lost_among(
 ) -> dict[str, list[str]]:
     """By video, for those that have lost any file."""
     check = partial(lost_files, workspace, setups=Setups(workspace), parse_all=parse_all)
-    with ThreadPoolExecutor(_READERS) as pool:
-        found = map(check, records) if workspace.is_local else pool.map(check, records)
-        return {record.id: names for record, names in zip(records, found, strict=True) if names}
+    found = in_parallel(workspace, check, records, small=True)
+    return {record.id: names for record, names in zip(records, found, strict=True) if names}
 
 
 def describe_loss(names: Sequence[str]) -> str:

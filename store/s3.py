@@ -1,10 +1,7 @@
 """S3 through s3fs, which is slow to load. Import this only where a location is on S3."""
 
 import os
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
 from typing import Any, Self
 
 from botocore.exceptions import BotoCoreError, NoCredentialsError
@@ -13,7 +10,6 @@ from s3fs import S3FileSystem
 
 # Some S3-compatible stores refuse the checksums that botocore adds unasked. Its own variables turn them on.
 _CHECKSUM_OPTIONS = ("request_checksum_calculation", "response_checksum_validation")
-_AT_ONCE = 32
 
 
 def open_s3() -> Any:
@@ -23,20 +19,13 @@ def open_s3() -> Any:
     return _WithOSErrors(S3FileSystem(use_listings_cache=False, config_kwargs=checksums))
 
 
-def facts_of(paths: Iterable[str]) -> Iterator[dict[str, Any] | None]:
-    """The time and ETag of each object, in order, and None for a missing one."""
-    s3, remaining = open_s3(), iter(paths)
-
-    def facts(path: str) -> dict[str, Any] | None:
-        bucket, _, key = path.partition("/")
-        try:  # `info` would go on to look for a folder of that name.
-            return s3.call_s3("head_object", Bucket=bucket, Key=key)
-        except FileNotFoundError:
-            return None
-
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        while page := [*islice(remaining, 100 * _AT_ONCE)]:
-            yield from pool.map(facts, page)
+def facts_of(s3: Any, path: str) -> dict[str, Any] | None:
+    """The time and ETag of an object, or None if it is missing."""
+    bucket, _, key = path.partition("/")
+    try:  # `info` would go on to look for a folder of that name.
+        return s3.call_s3("head_object", Bucket=bucket, Key=key)
+    except FileNotFoundError:
+        return None
 
 
 def as_os_error(error: Exception) -> Exception:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .disk_stamps import disk_stamps
+from .parallel import in_parallel
 from .workspace import Workspace
 
 # A disk's clock may tick this slowly, so a file that was written just now can change and keep its times.
@@ -42,7 +43,8 @@ def file_stamps(workspace: Workspace, folder: str, files: Sequence[str]) -> list
         from .s3 import facts_of
 
         inside = workspace.full(f"{folder}/")
-        return [_of_object(facts) if facts else 0 for facts in facts_of(inside + file for file in files)]
+        found = in_parallel(workspace, lambda file: facts_of(workspace.fs, inside + file), files, small=True)
+        return [_of_object(facts) if facts else 0 for facts in found]
     return disk_stamps(workspace.full(folder), files, time.time_ns() - SETTLED_NS)
 
 

@@ -1,13 +1,12 @@
-"""Shares the work on many videos among processes, and their requests to S3 among threads."""
+"""Shares the work on many videos among processes, and reads their files side by side."""
 
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
 from typing import TypeVar
 
 from ...schemas.script import Script
+from ...store.parallel import in_parallel
 from ...store.workspace import Workspace
 
 Part = TypeVar("Part")
@@ -16,7 +15,6 @@ VIDEOS_A_PAGE = 64
 # A process takes about as long to start as this many pages take to read.
 PAGES_A_PROCESS = 8
 MOST_PROCESSES = 4  # Each holds its own copy of the libraries.
-_S3_REQUESTS = 16
 
 
 def by_page(
@@ -37,19 +35,6 @@ def by_page(
         yield from pool.map(work, pages)
     finally:
         pool.shutdown(kill_workers=True)
-
-
-def in_parallel(
-    workspace: Workspace, call: Callable[[Part], Result], parts: Iterable[Part]
-) -> Iterator[Result]:
-    """As `map`, for calls that wait for the workspace. Only S3 gains by threads."""
-    if workspace.is_local:
-        yield from map(call, parts)
-        return
-    left = iter(parts)
-    with ThreadPoolExecutor(_S3_REQUESTS) as pool:
-        while page := [*islice(left, VIDEOS_A_PAGE)]:
-            yield from pool.map(call, page)
 
 
 def read_files(workspace: Workspace, files: Iterable[str]) -> Iterator[bytes | None]:

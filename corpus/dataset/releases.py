@@ -17,6 +17,7 @@ from ...schemas.settings import Settings
 from ...schemas.settings.load import all_values
 from ...schemas.video import VideoRecord
 from ...store import paths
+from ...store.parallel import in_parallel
 from ...store.releases import (
     read_release,
     release_names,
@@ -27,7 +28,7 @@ from ...store.releases import (
 from ...store.remembered import PATHS, is_remembered
 from ...store.workspace import Workspace
 from ..json_lines import to_json
-from .parallel import by_page, in_parallel
+from .parallel import by_page
 from .reading import frozen_videos
 from .selection import Dataset, Selection, open_dataset
 

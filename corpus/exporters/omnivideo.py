@@ -14,7 +14,8 @@ from ...schemas.dataset import Entry
 from ...schemas.judging import LETTERS
 from ...schemas.script import Event, Line, Script, Segment, Span
 from ...schemas.times import clock
-from ..dataset.parallel import in_parallel, read_scripts
+from ...store.parallel import in_parallel
+from ..dataset.parallel import read_scripts
 from ..dataset.selection import Dataset, Selection
 from .files import write_jsonl
 from .jsonl import labels
